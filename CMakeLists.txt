@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(etasweep VERSION 1.0.0 LANGUAGES C CXX
+        DESCRIPTION "Exact theory and simulation ensembles of learning dynamics, swept over parameter grids")
+
+option(ETASWEEP_TESTS "Build the tests, fuzz targets and benchmark programs" OFF)
+option(ETASWEEP_WERROR "Treat compiler warnings as errors" OFF)
+set(ETASWEEP_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(Modules)
+include(Dependencies)
+
+add_subdirectory(src/core)
+
+add_subdirectory(src/models)
+
+add_subdirectory(src/cli)
+
+if(ETASWEEP_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

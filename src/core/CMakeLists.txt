@@ -1,0 +1,14 @@
+etasweep_module(core
+  SOURCES
+    error.cpp
+    hash.cpp
+    layout.cpp
+    parameter.cpp
+    point.cpp
+    point_table.cpp
+    statistics.cpp
+    text.cpp
+  PUBLIC fmt::fmt
+  PRIVATE etasweep_xxhash)
+# Lets the selects in the merge loop become vector code; it changes no value.
+set_source_files_properties(statistics.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -1,0 +1,102 @@
+#include "core/point_table.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/parameter.hpp"
+
+namespace etasweep {
+
+std::uint32_t PointTable::Column::code_of(double value) {
+  if (!levels.empty()) {
+    const std::uint32_t last = codes.empty() ? 0 : codes.back();
+    if (same_value(levels[last], value)) return last;
+  }
+  for (auto code = static_cast<std::uint32_t>(code_of_bits.size()); code < levels.size(); ++code) {
+    code_of_bits.emplace(std::bit_cast<std::uint64_t>(levels[code]), code);
+  }
+  const double canonical = std::isnan(value) ? not_a_number : value + 0.0;
+  const auto [entry, added] =
+      code_of_bits.try_emplace(std::bit_cast<std::uint64_t>(canonical), levels.size());
+  if (added) levels.push_back(canonical);
+  return entry->second;
+}
+
+void PointTable::add(std::span<const double> values) {
+  require(values.size() == width(), "a row has one value for each column");
+  for (std::size_t c = 0; c < width(); ++c) {
+    Column& column = columns_[c];
+    const std::uint32_t code = column.code_of(values[c]);
+    if (column.levels.size() == 1) continue;
+    column.codes.resize(size_);
+    column.codes.push_back(code);
+  }
+  ++size_;
+}
+
+std::vector<double> PointTable::row(std::size_t row) const {
+  std::vector<double> values(width());
+  for (std::size_t c = 0; c < width(); ++c) values[c] = at(row, c);
+  return values;
+}
+
+std::vector<double> PointTable::levels(std::size_t column) const {
+  std::vector<double> sorted = columns_[column].levels;
+  std::sort(sorted.begin(), sorted.end(), value_before);
+  return sorted;
+}
+
+int PointTable::compare(std::size_t row, const PointTable& other, std::size_t other_row) const {
+  for (std::size_t c = 0; c < width(); ++c) {
+    const double mine = at(row, c);
+    const double theirs = other.at(other_row, c);
+    if (!same_value(mine, theirs)) return value_before(mine, theirs) ? -1 : 1;
+  }
+  return 0;
+}
+
+std::vector<std::uint32_t> PointTable::sort_unique() {
+  std::vector<std::uint32_t> order(size_);
+  std::iota(order.begin(), order.end(), 0);
+  const auto before = [this](std::uint32_t a, std::uint32_t b) { return compare(a, *this, b) < 0; };
+  if (!std::is_sorted(order.begin(), order.end(), before)) std::sort(order.begin(), order.end(), before);
+
+  std::vector<std::uint32_t> position(size_);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < size_; ++i) {
+    const std::uint32_t old_row = order[i];
+    if (kept == 0 || before(order[kept - 1], old_row)) order[kept++] = old_row;
+    position[old_row] = static_cast<std::uint32_t>(kept - 1);
+  }
+  for (Column& column : columns_) {
+    if (column.codes.empty()) continue;
+    std::vector<std::uint32_t> codes(kept);
+    for (std::size_t i = 0; i < kept; ++i) codes[i] = column.codes[order[i]];
+    column.codes = std::move(codes);
+  }
+  size_ = kept;
+  compact();
+  return position;
+}
+
+void PointTable::compact() {
+  for (Column& column : columns_) {
+    column.code_of_bits = decltype(column.code_of_bits)();
+    column.codes.shrink_to_fit();
+  }
+}
+
+void PointTable::transfer(Transfer& io) {
+  io(size_, columns_);
+  if (!io.is_reading()) return;
+  for (const Column& column : columns_) {
+    const auto in_range = [&](std::uint32_t code) { return code < column.levels.size(); };
+    const bool whole = column.codes.empty() ? column.levels.size() == std::min<std::uint64_t>(size_, 1)
+                                            : column.codes.size() == size_;
+    if (!whole || !std::all_of(column.codes.begin(), column.codes.end(), in_range)) {
+      throw IoError("a table of points is inconsistent");
+    }
+  }
+}
+
+}  // namespace etasweep
