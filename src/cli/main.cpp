@@ -1,0 +1,73 @@
+// Picks the command, and turns exceptions into messages and exit statuses.
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <exception>
+
+#include "cli/commands.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace etasweep::cli {
+
+const std::vector<Command>& all_commands() {
+  static const std::vector<Command> commands = {};
+  return commands;
+}
+
+namespace {
+
+std::string overview() {
+  std::string text =
+      "Usage: etasweep COMMAND [ARGUMENT]...\n\n"
+      "Exact theory and simulation ensembles of learning dynamics, swept over parameter "
+      "grids.\n\nCommands:\n";
+  for (const Command& command : all_commands())
+    text += fmt::format("  {:10} {}\n", command.name, command.summary);
+  return text +
+         "\nExamples:\n"
+         "  etasweep run jobs/batch_phase.yaml\n"
+         "  etasweep query batch_phase.h5 --where N=200 --columns alpha,eta,unstable_mean\n"
+         "  etasweep plot batch_phase.h5 -o phase.png\n\n"
+         "'etasweep COMMAND --help' explains a command, and 'etasweep --version' names this build.\n"
+         "Exit status: 0 done; 1 a point or I/O failed; 2 bad input; 75 stopped early, run it again.\n";
+}
+
+int dispatch(std::vector<std::string> words) {
+  if (words.size() < 2) throw InputError(std::string(trim(overview())));
+  if (words[1] == "help" && words.size() > 2) words = {words[0], words[2], "--help"};
+  if (words[1] == "--help" || words[1] == "-h" || words[1] == "help") {
+    fmt::print("{}", overview());
+    return exit_done;
+  }
+  std::vector<std::string> names;
+  for (const Command& command : all_commands()) {
+    names.push_back(command.name);
+    if (command.name != words[1]) continue;
+    const Arguments arguments = parse_arguments(command, words);
+    if (!arguments.has("help")) return command.run(arguments);
+    fmt::print("{}", help_text(command));
+    return exit_done;
+  }
+  const std::string hint = suggestion(words[1], names);
+  throw InputError(fmt::format("etasweep: unknown command '{}'{}", words[1],
+                               hint.empty() ? "; the commands are " + join(names, ", ") : hint));
+}
+
+}  // namespace
+}  // namespace etasweep::cli
+
+int main(int argc, char** argv) {
+  using namespace etasweep;
+  try {
+    const int status = cli::dispatch({argv, argv + argc});
+    if (std::fflush(stdout) != 0) throw_system_error("cannot write to standard output");
+    return status;
+  } catch (const InputError& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return cli::exit_bad_input;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "etasweep: %s\n", error.what());
+    return cli::exit_failed;
+  }
+}

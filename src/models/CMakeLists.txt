@@ -1,0 +1,9 @@
+etasweep_module(model SOURCES study.cpp PUBLIC etasweep_core)
+etasweep_module(registry SOURCES registry.cpp PUBLIC etasweep_model)
+
+# A model's folder declares the module etasweep_<folder>.
+function(etasweep_model folder)
+  add_subdirectory(${folder})
+  target_link_libraries(etasweep_registry PRIVATE etasweep_${folder})
+endfunction()
+

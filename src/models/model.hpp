@@ -1,0 +1,103 @@
+// What a model is to the rest of the program: a declaration, a theory and a simulation.
+// A model knows nothing of MPI, HDF5 or YAML, and all of its functions may be called from several threads.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/bytes.hpp"
+#include "core/layout.hpp"
+#include "core/point.hpp"
+#include "core/stop.hpp"
+
+namespace etasweep {
+
+struct StudyHeader;
+
+/// `none` is the engine of a point without runs. The numbers are part of the journal format.
+enum class Engine : std::uint8_t { none = 0, reduced = 1, direct = 2 };
+
+std::string engine_name(Engine engine);
+
+struct Measure {
+  std::string name;
+  std::string description;
+  std::vector<Quantity> quantities;
+};
+
+struct Declaration {
+  std::string name;
+  std::string description;
+  int revision = 1;  ///< Raised by any change to the numbers that a seed gives.
+  std::vector<Parameter> parameters;
+  std::vector<Measure> measures;
+};
+
+/// One point of one study.
+struct Request {
+  const StudyHeader& study;
+  Point point;
+  Engine engine = Engine::none;
+};
+
+/// Why a point cannot be computed. `key` is the parameter or job key whose line the message points at.
+struct Problem {
+  std::string key;
+  std::string message;  ///< Quotes what is wrong and names the remedy.
+};
+
+/// Estimates for one core, good to a factor of a few. The scheduler corrects them as results come in.
+struct Cost {
+  double theory_seconds = 0;
+  double run_seconds = 0;   ///< For one run of a full group.
+  std::uint32_t group = 1;  ///< Runs that one Simulation advances together: a power of two, on every CPU.
+  double memory_bytes = 0;  ///< For the theory or one Simulation, whichever is more.
+};
+
+/// Up to Cost::group consecutive runs in progress. A run's bits do not depend on the runs beside it.
+class Simulation {
+ public:
+  virtual ~Simulation() = default;
+
+  /// Works for about 50 ms at most, writing the values of its i-th run into row i. True when all are done.
+  virtual bool advance(Values& runs) = 0;
+
+  /// Saves or restores all that `advance` changes, apart from the values. A state is restored into a new
+  /// Simulation of the same request and runs, by the same build, though perhaps at another vector width.
+  virtual void transfer(Transfer& io) = 0;
+};
+
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  virtual const Declaration& declaration() const = 0;
+
+  /// What is wrong with a point whose values are each within their bounds. Called for every point of a job,
+  /// so it is quick. The engine is `none` if the point has no runs.
+  virtual std::vector<Problem> check(const Request& request) const = 0;
+
+  /// Why the reduced engine is not exact at this point; empty if it is.
+  virtual std::string reduced_obstacle(const Point& point) const = 0;
+
+  /// Something the user should be told once, such as that this combination has no theory; mostly empty.
+  virtual std::string notice(const Request& /*request*/) const { return {}; }
+
+  /// The size at this point of a dimension that a quantity names.
+  virtual std::size_t extent(std::string_view /*dimension*/, const Point& /*point*/) const { return 1; }
+
+  virtual Cost cost(const Request& request) const = 0;
+
+  /// Fills row 0 of `theory`. Polls `stop` at least ten times a second.
+  virtual void theory(const Request& request, Values& theory, StopToken stop) const = 0;
+
+  /// Sets up runs [first_run, first_run + count), quickly: long preparation belongs in `advance`.
+  /// `request` outlives the simulation.
+  virtual std::unique_ptr<Simulation> simulate(const Request& request, std::uint32_t first_run,
+                                               std::uint32_t count) const = 0;
+};
+
+}  // namespace etasweep

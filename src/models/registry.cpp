@@ -1,0 +1,17 @@
+#include "models/registry.hpp"
+
+namespace etasweep {
+
+const std::vector<const Model*>& all_models() {
+  static const std::vector<const Model*> models = {};
+  return models;
+}
+
+const Model* find_model(std::string_view name) {
+  for (const Model* model : all_models()) {
+    if (model->declaration().name == name) return model;
+  }
+  return nullptr;
+}
+
+}  // namespace etasweep

@@ -1,0 +1,67 @@
+// A study: what all of its points share, and the points.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/point_table.hpp"
+#include "models/model.hpp"
+
+namespace etasweep {
+
+/// A vector or matrix given under `network:`. A vector has columns = 0.
+struct NetworkArray {
+  std::string name;
+  std::uint64_t rows = 0;
+  std::uint64_t columns = 0;
+  std::vector<double> values;  ///< Row after row.
+
+  bool operator==(const NetworkArray&) const = default;
+  void transfer(Transfer& io) { io(name, rows, columns, values); }
+};
+
+struct StudyHeader {
+  std::string name;
+  const Model* model = nullptr;
+  std::string measure;
+  std::uint64_t seed = 0;
+  std::vector<std::string> keep;      ///< Sorted.
+  std::vector<std::string> paired;    ///< Sorted.
+  std::vector<NetworkArray> network;  ///< Sorted by name. Each one's parameter is NaN at every point.
+  std::vector<double> times;          ///< Rising; empty unless the measure uses a time.
+
+  const std::vector<Parameter>& schema() const { return model->declaration().parameters; }
+  bool keeps(std::string_view word) const;
+
+  /// Null if it is not given under `network`.
+  const NetworkArray* network_array(std::string_view parameter) const;
+
+  /// Null if the measure has no time.
+  const Parameter* time_parameter() const;
+
+  /// The measure's quantities, less those that need a `keep` which this study lacks.
+  std::vector<const Quantity*> quantities() const;
+
+  Layout theory_layout(const Point& point) const;
+  Layout run_layout(const Point& point) const;
+
+  /// The key from which each of the point's runs derives its random numbers.
+  Hash128 stream_key(const Point& point) const { return point.stream_key(seed, paired); }
+};
+
+/// A validated job.
+struct Study {
+  StudyHeader header;
+  PointTable points;  ///< Sorted and distinct, with a column for each of the model's parameters.
+  std::vector<std::uint32_t> runs;  ///< For each point.
+  std::vector<Engine> engines;      ///< For each point.
+  std::string source;               ///< The job file, for messages.
+  std::string resolved_job;         ///< A job file, with every setting applied, that gives this same study.
+
+  Request request(std::size_t row) const {
+    return {.study = header, .point = Point(header.schema(), points.row(row)), .engine = engines[row]};
+  }
+};
+
+}  // namespace etasweep
