@@ -1,0 +1,51 @@
+#include "support/point_study.hpp"
+
+#include <algorithm>
+
+namespace etasweep::testing {
+
+Point make_point(const Model& model, const Settings& settings) {
+  const std::vector<Parameter>& schema = model.declaration().parameters;
+  for (const auto& setting : settings) {
+    require(find_parameter(schema, setting.first) < schema.size(), "a test sets only declared parameters");
+  }
+  std::vector<double> values;
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    const auto given = settings.find(schema[i].name);
+    values.push_back(given == settings.end() ? default_of(schema, i, values)
+                                             : schema[i].parse(given->second).value());
+  }
+  return {schema, values};
+}
+
+PointStudy::PointStudy(const Model& model, std::string measure, const Settings& settings,
+                       std::vector<double> times)
+    : header{.name = "test", .model = &model, .measure = std::move(measure), .times = std::move(times)},
+      point(make_point(model, settings)) {}
+
+Values PointStudy::theory() const {
+  Values values(header.theory_layout(point), 1);
+  header.model->theory(request(), values, {});
+  return values;
+}
+
+Values PointStudy::runs(Engine engine, std::uint32_t count, std::uint32_t first_run, bool reload) const {
+  const Request asked = request(engine);
+  const std::uint32_t group = header.model->cost(asked).group;
+  Values all(header.run_layout(point), count);
+  for (std::uint32_t done = 0; done < count; done += group) {
+    const std::uint32_t size = std::min(group, count - done);
+    Values values(all.layout(), size);
+    auto simulation = header.model->simulate(asked, first_run + done, size);
+    while (!simulation->advance(values)) {
+      if (!reload) continue;
+      const std::string state = to_bytes(*simulation);
+      simulation = header.model->simulate(asked, first_run + done, size);
+      Transfer::reading(state)(*simulation);
+    }
+    std::copy(values.data().begin(), values.data().end(), all.row(done).data());
+  }
+  return all;
+}
+
+}  // namespace etasweep::testing
