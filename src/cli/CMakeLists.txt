@@ -1,9 +1,14 @@
 add_executable(etasweep
   command.cpp
   main.cpp
+  resources.cpp
 )
 target_link_libraries(etasweep PRIVATE
   Boost::program_options
   etasweep_registry
 )
 set_target_properties(etasweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/etasweep)
+set_property(SOURCE resources.cpp PROPERTY COMPILE_DEFINITIONS
+  ETASWEEP_DATA_FROM_BIN="${data_from_bin}" ETASWEEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
