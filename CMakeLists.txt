@@ -12,6 +12,7 @@ include(Modules)
 include(Dependencies)
 
 add_subdirectory(src/core)
+add_subdirectory(src/archive)
 
 add_subdirectory(src/models)
 

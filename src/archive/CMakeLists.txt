@@ -1,0 +1,8 @@
+etasweep_module(archive
+  SOURCES
+    hdf5.cpp
+    provenance.cpp
+    reader.cpp
+    writer.cpp
+  PUBLIC etasweep_core
+  PRIVATE etasweep_hdf5)
