@@ -7,3 +7,4 @@ function(etasweep_model folder)
   target_link_libraries(etasweep_registry PRIVATE etasweep_${folder})
 endfunction()
 
+etasweep_model(batch)

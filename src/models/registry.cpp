@@ -1,9 +1,11 @@
 #include "models/registry.hpp"
 
+#include "models/batch/batch_model.hpp"
+
 namespace etasweep {
 
 const std::vector<const Model*>& all_models() {
-  static const std::vector<const Model*> models = {};
+  static const std::vector<const Model*> models = {&batch_model()};
   return models;
 }
 

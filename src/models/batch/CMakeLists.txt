@@ -1,0 +1,1 @@
+etasweep_module(batch SOURCES batch_model.cpp declaration.cpp PUBLIC etasweep_model)
