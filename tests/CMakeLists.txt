@@ -8,7 +8,8 @@ target_compile_definitions(etasweep_test_support PUBLIC ETASWEEP_TESTS_DIR="${CM
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(etasweep_test_support PUBLIC Catch2::Catch2 etasweep_model)
 
-# Each folder of C++ tests declares its own program.
+# Each folder of C++ tests declares its own program, and unit_tests builds them all.
+add_custom_target(unit_tests)
 file(GLOB_RECURSE test_lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt)
 list(REMOVE_ITEM test_lists ${CMAKE_CURRENT_LIST_FILE})
 foreach(list_file IN LISTS test_lists)

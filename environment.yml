@@ -1,0 +1,37 @@
+# Everything that builds, runs and tests etasweep without root. Where they have no apt rights,
+# scripts/quickstart and scripts/test make this environment in .env/ by themselves.
+name: etasweep
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Building
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.22
+  - ninja
+  - eigen >=3.4
+  - fmt
+  - hdf5
+  - libboost-devel
+  - libhwy
+  - openmpi
+  - xxhash
+  - yaml-cpp
+  # Plotting
+  - python >=3.11
+  - h5netcdf
+  - h5py
+  - matplotlib-base
+  - pandas
+  - xarray
+  # Testing
+  - catch2
+  - jsonschema
+  - mpmath
+  - netcdf4
+  - pip
+  - pytest
+  - pyyaml
+  - scipy
+  - setuptools
