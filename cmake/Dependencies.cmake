@@ -28,6 +28,10 @@ endif()
 find_package(hwy REQUIRED)
 add_library(etasweep_highway INTERFACE)
 target_link_libraries(etasweep_highway INTERFACE hwy::hwy)
+# Each target costs one more compilation of all vector code, so only those with fused multiply-add are built.
+# The fallback is Highway's one-lane target under every compiler.
+target_compile_definitions(etasweep_highway INTERFACE
+  "HWY_DISABLED_TARGETS=~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_SCALAR)" HWY_BROKEN_EMU128=1)
 
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)

@@ -1,0 +1,5 @@
+etasweep_module(random
+  SOURCES streams.cpp
+  SIMD_SOURCES draws.cpp
+  PUBLIC etasweep_simd
+  PRIVATE etasweep_highway)
