@@ -1,0 +1,338 @@
+#include "job/document.hpp"
+
+#include <fmt/core.h>
+#include <yaml-cpp/emitter.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include "core/text.hpp"
+#include "job/encoding.hpp"
+#include "job/limits.hpp"
+
+namespace etasweep::job {
+namespace {
+
+/// A fault after which reading cannot go on.
+struct Unreadable {
+  int line = 0;
+  int column = 0;
+  std::string message;
+};
+
+std::string too_deep(std::size_t depth) {
+  return fmt::format("lists and maps are nested {} deep, but the limit is {}", depth, max_nesting);
+}
+
+/// Catches what yaml-cpp would explain badly (binary data, indenting by tabs) or only after queueing a token
+/// for each of a million open brackets. Brackets within quotes count too, hence the wide margin.
+void screen_text(std::string_view text) {
+  constexpr std::size_t most_open_brackets = 1000;
+  int line = 0;
+  std::size_t depth = 0;
+  while (!text.empty()) {
+    const std::string_view whole = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(whole.size() + 1, text.size()));
+    ++line;
+    const std::size_t indent = std::min(whole.find_first_not_of(" \t"), whole.size());
+    const std::string_view code =
+        whole.substr(indent).starts_with('#') ? "" : whole.substr(0, whole.find(" #"));
+    if (const std::size_t tab = code.find('\t'); depth == 0 && tab < indent && indent < code.size()) {
+      throw Unreadable{line, static_cast<int>(tab) + 1,
+                       "this line is indented with a tab, which YAML forbids; replace tabs with spaces"};
+    }
+    const auto is_binary = [](char letter) { return letter >= 0 && letter < ' ' && letter != '\t'; };
+    if (std::any_of(whole.begin(), whole.end(), is_binary)) {
+      throw Unreadable{line, 1, "this is binary data, not text; a job is a YAML or JSON file"};
+    }
+    std::size_t deepest = 0;
+    for (const char letter : code) {
+      if (letter == '[' || letter == '{') deepest = std::max(deepest, ++depth);
+      if ((letter == ']' || letter == '}') && depth > 0) --depth;
+    }
+    if (deepest > most_open_brackets) throw Unreadable{line, 1, too_deep(deepest)};
+  }
+}
+
+/// Builds the tree from the parser's events, which unlike YAML::Node show repeated keys and aliases.
+class TreeBuilder : public YAML::EventHandler {
+ public:
+  TreeBuilder(std::string_view source, bool with_lines, Problems& problems)
+      : source_(source), with_lines_(with_lines), problems_(problems) {
+    document.root.place = {source};
+  }
+
+  Document document;
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    if (!document.root.is_null()) second_document_ = mark;
+    anchors_.clear();
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    count(mark, 1);
+    finish({.place = place_of(mark)}, anchor, 1, 0);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& value) override {
+    count(mark, 1);
+    if (value.size() > max_value_bytes) {
+      refuse(mark, fmt::format("this value is {} bytes long, but the limit is {}", format_count(value.size()),
+                               format_count(max_value_bytes)));
+    }
+    finish({.kind = Node::Kind::scalar, .place = place_of(mark), .text = std::string(trim(value))}, anchor, 1,
+           0);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) refuse(mark, "this alias stands inside the value that it refers to");
+    const Anchored& target = found->second;
+    count(mark, target.values);
+    if (open_.size() + target.height > max_nesting) refuse(mark, too_deep(open_.size() + target.height));
+    document.anchor_keys.insert(target.top_key);
+    finish(target.node, YAML::NullAnchor, target.values, target.height);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(Node::Kind::list, mark, anchor);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(Node::Kind::map, mark, anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct Anchored {
+    Node node;
+    std::size_t values = 0;
+    std::size_t height = 0;
+    std::string top_key;
+  };
+
+  struct Open {
+    Node node;
+    YAML::anchor_t anchor = YAML::NullAnchor;
+    std::size_t values = 1;
+    std::size_t height = 1;
+    std::vector<Node> children;
+    std::optional<Node> key;  ///< Of a map, while its value is being read.
+  };
+
+  [[noreturn]] static void refuse(const YAML::Mark& mark, std::string message) {
+    throw Unreadable{mark.line + 1, mark.column + 1, std::move(message)};
+  }
+
+  Place place_of(const YAML::Mark& mark) const {
+    return with_lines_ ? Place{source_, mark.line + 1, mark.column + 1} : Place{source_};
+  }
+
+  void count(const YAML::Mark& mark, std::size_t values) {
+    values_ += values;
+    if (values_ <= max_values) return;
+    refuse(mark, fmt::format("by here the file has {} keys and values, with its aliases expanded, but the "
+                             "limit is {}; write long lists as ranges",
+                             format_count(values_), format_count(max_values)));
+  }
+
+  void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    count(mark, 1);
+    if (open_.size() == max_nesting) refuse(mark, too_deep(max_nesting + 1));
+    open_.push_back({.node = {.kind = kind, .place = place_of(mark)}, .anchor = anchor});
+  }
+
+  void close() {
+    Open done = std::move(open_.back());
+    open_.pop_back();
+    done.node.set_children(done.node.is_map() ? resolve_keys(done.children) : std::move(done.children));
+    finish(std::move(done.node), done.anchor, done.values, done.height);
+  }
+
+  void finish(Node node, YAML::anchor_t anchor, std::size_t values, std::size_t height) {
+    if (second_document_ && !node.is_null()) {
+      refuse(*second_document_,
+             "a second document begins here, but a job file is one study; put each "
+             "study in a file of its own, and run them together");
+    }
+    if (anchor != YAML::NullAnchor) {
+      const bool under_key = !open_.empty() && open_.front().key;
+      anchors_[anchor] = {node, values, height, under_key ? open_.front().key->text : ""};
+    }
+    if (open_.empty()) {
+      if (!node.is_null()) document.root = std::move(node);
+      return;
+    }
+    Open& parent = open_.back();
+    parent.values += values;
+    parent.height = std::max(parent.height, height + 1);
+    if (parent.node.is_map() && !parent.key) {
+      parent.key = std::move(node);
+      return;
+    }
+    const std::optional<Node> key = std::exchange(parent.key, std::nullopt);
+    if (key && !key->is_scalar()) {
+      problems_.add(key->place, fmt::format("a key must be a word, but this one is {}", key->shown()));
+      return;
+    }
+    if (key) {
+      node.key = key->text;
+      node.key_place = key->place;
+      if (node.is_null()) node.place = key->place;  // The parser marks it at whatever comes next.
+    }
+    parent.children.push_back(std::move(node));
+  }
+
+  /// Refuses repeated keys, and then adds what merge keys bring: the map's own entries win, then earlier
+  /// merges.
+  std::vector<Node> resolve_keys(const std::vector<Node>& entries) {
+    std::vector<Node> resolved;
+    std::map<std::string_view, int> line_of_key;
+    for (const Node& entry : entries) {
+      if (entry.key == "<<") continue;
+      const auto [first, added] = line_of_key.emplace(entry.key, entry.key_place.line);
+      const bool is_fraction = entry.is_null() && parse_number(entry.key);  // The 5 of {from: 0,5}.
+      if (added || is_fraction) {
+        resolved.push_back(entry);
+        continue;
+      }
+      problems_.add(entry.key_place,
+                    fmt::format("the key '{}' is repeated{}; give it once, with a list for several values",
+                                excerpt(entry.key),
+                                with_lines_ ? fmt::format(" (first on line {})", first->second) : ""));
+    }
+    for (const Node& entry : entries) {
+      if (entry.key != "<<") continue;
+      for (const Node& merged : entry.items()) {
+        if (!merged.is_map()) {
+          problems_.add(entry.key_place, "'<<' merges maps, as in <<: *name, but this is " + merged.shown());
+          continue;
+        }
+        for (const Node& child : merged.children()) {
+          if (line_of_key.emplace(child.key, 0).second) resolved.push_back(child);
+        }
+      }
+    }
+    return resolved;
+  }
+
+  std::string_view source_;
+  bool with_lines_;
+  Problems& problems_;
+  std::vector<Open> open_;
+  std::map<YAML::anchor_t, Anchored> anchors_;
+  std::optional<YAML::Mark> second_document_;
+  std::size_t values_ = 0;
+};
+
+std::string explain(const YAML::Exception& error) {
+  const std::string& cause = error.msg;
+  std::string remedy = "check the indentation, brackets and quotes here and just above";
+  if (cause.find("sequence flow") != std::string::npos) remedy = "a '[' here or above lacks its ']'";
+  if (cause.find("map flow") != std::string::npos) remedy = "a '{' here or above lacks its '}' or a comma";
+  if (cause.find("anchor") != std::string::npos) remedy = "define &name before *name, or quote the text";
+  if (cause.find("map value") != std::string::npos) {
+    remedy = "check the indentation, put a space after each key's colon, and quote text that has a colon";
+  }
+  return fmt::format("not valid YAML ({}); {}", excerpt(cause), remedy);
+}
+
+void build_tree(const std::string& text, TreeBuilder& builder) {
+  // Empty documents around the real one are harmless, but at a stray comma yaml-cpp gives them for ever.
+  constexpr int most_documents = 16;
+  std::istringstream stream(text);
+  try {
+    YAML::Parser parser(stream);
+    for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
+      if (documents == most_documents) throw Unreadable{0, 0, "not valid YAML; look for a stray comma"};
+    }
+  } catch (const YAML::Exception& error) {
+    throw Unreadable{error.mark.line + 1, error.mark.column + 1, explain(error)};
+  }
+}
+
+void emit(YAML::Emitter& out, const Node& node, int depth) {
+  if (node.is_null()) {
+    out << YAML::Null;
+  } else if (node.is_scalar()) {
+    // A name may hold anything; the other values have been validated as plain words and numbers.
+    if (node.key == "name") out << YAML::DoubleQuoted;
+    out << node.text;
+  } else {
+    const bool block = depth == 0 || (depth == 1 && (node.is_map() || node.key == "cases"));
+    if (!block) out << YAML::Flow;
+    out << (node.is_map() ? YAML::BeginMap : YAML::BeginSeq);
+    for (const Node& child : node.children()) {
+      if (node.is_map()) out << YAML::Key << child.key << YAML::Value;
+      emit(out, child, depth + 1);
+    }
+    out << (node.is_map() ? YAML::EndMap : YAML::EndSeq);
+  }
+}
+
+}  // namespace
+
+std::span<const Node> Node::children() const {
+  return contents ? std::span<const Node>(*contents) : std::span<const Node>();
+}
+
+void Node::set_children(std::vector<Node> children) {
+  contents = std::make_shared<const std::vector<Node>>(std::move(children));
+}
+
+const Node* Node::find(std::string_view name) const {
+  if (!is_map()) return nullptr;
+  for (const Node& child : children()) {
+    if (child.key == name) return &child;
+  }
+  return nullptr;
+}
+
+void Node::put(const Node& entry) {
+  std::vector<Node> entries(children().begin(), children().end());
+  const auto same_key = [&](const Node& other) { return other.key == entry.key; };
+  if (const auto old = std::find_if(entries.begin(), entries.end(), same_key); old != entries.end()) {
+    *old = entry;
+  } else {
+    entries.push_back(entry);
+  }
+  set_children(std::move(entries));
+}
+
+std::string Node::shown() const {
+  if (is_list()) return "a list";
+  if (is_map()) return "a map";
+  return text.empty() ? "empty" : fmt::format("'{}'", excerpt(text));
+}
+
+std::optional<Document> parse_document(std::string_view bytes, std::string_view source, bool with_lines,
+                                       Problems& problems) {
+  std::string text = decode_text(bytes);
+  TreeBuilder builder(source, with_lines, problems);
+  try {
+    screen_text(text);
+    std::replace(text.begin(), text.end(), '\t', ' ');
+    build_tree(text, builder);
+  } catch (const Unreadable& fault) {
+    problems.add({source, with_lines ? fault.line : 0, fault.column}, fault.message);
+    return std::nullopt;
+  }
+  return std::move(builder.document);
+}
+
+std::string to_yaml(const Node& root) {
+  YAML::Emitter out;
+  emit(out, root, 0);
+  return std::string(out.c_str()) + "\n";
+}
+
+}  // namespace etasweep::job

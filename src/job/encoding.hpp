@@ -1,0 +1,15 @@
+// Text as editors save it, to plain UTF-8.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace etasweep::job {
+
+bool is_utf8(std::string_view text);
+
+/// Decodes UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, and otherwise Windows-1252.
+/// Every line then ends in a bare line feed, and typographic spaces and minus signs are plain ones.
+std::string decode_text(std::string_view bytes);
+
+}  // namespace etasweep::job

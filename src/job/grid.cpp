@@ -1,0 +1,277 @@
+#include "job/grid.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/text.hpp"
+#include "job/keys.hpp"
+
+namespace etasweep::job {
+namespace {
+
+constexpr int range_digits = 12;
+
+double round_to_digits(double value, int digits) {
+  char text[32];
+  const auto written = std::to_chars(text, std::end(text), value, std::chars_format::scientific, digits - 1);
+  std::from_chars(text, written.ptr, value);
+  return value;
+}
+
+bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), is_digit);
+}
+
+/// YAML 1.1 and Python write 10_000.
+std::string without_digit_separators(std::string_view text) {
+  std::string plain;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool separates =
+        text[i] == '_' && i > 0 && i + 1 < text.size() && is_digit(text[i - 1]) && is_digit(text[i + 1]);
+    if (!separates) plain += text[i];
+  }
+  return plain;
+}
+
+/// The likely remedy for a text that is no value of the parameter.
+std::string spelling_hint(const std::string& text, const Parameter& parameter) {
+  const std::size_t comma = text.find(',');
+  if (comma != std::string::npos && comma > 0 && is_digit(text[comma - 1]) && is_digit(text[comma + 1])) {
+    return "; write a point for a decimal comma, no thousands separator, and a list in brackets: [0.5, 1000]";
+  }
+  if (text.find_first_of(",; ") != std::string::npos) return "; write several values as a list: [a, b]";
+  if (text.find(':') != std::string::npos || text.find("..") != std::string::npos) {
+    return "; write a range as {from: 1, to: 2, count: 11}";
+  }
+  if (text.find_first_of("/*^%") != std::string::npos) return "; write it out, as in 0.25 or 1e4";
+  Names words = parameter.choices;
+  for (const Alias& alias : parameter.aliases) words.push_back(alias.name);
+  return suggestion(text, words);
+}
+
+std::string must_be(const Parameter& parameter) {
+  return fmt::format("but {} ({}) must be {}", parameter.name, parameter.description,
+                     parameter.requirement());
+}
+
+/// Reads the `from`, `to`, `count` or `step` of a range.
+class RangeReader {
+ public:
+  RangeReader(const Node& node, const Parameter& parameter, Problems& problems)
+      : node_(with_canonical_keys(node, keys(), problems)), parameter_(parameter), problems_(problems) {}
+
+  std::optional<Range> read() {
+    const std::size_t before = problems_.count();
+    if (!has_right_keys()) return std::nullopt;
+    const double from = number("from");
+    const double to = number("to");
+    const bool by_count = node_.find("count") != nullptr;
+    const double size = number(by_count ? "count" : "step");
+    const Node* spacing = node_.find("spacing");
+    const bool logarithmic =
+        spacing != nullptr && read_word(*spacing, "spacing", {"linear", "log"}, problems_) == "log";
+    if (problems_.count() != before) return std::nullopt;
+
+    const Range range = by_count ? counted_range(from, to, size, logarithmic) : stepped_range(from, to, size);
+    if (logarithmic && !by_count)
+      report("step", "has a step and log spacing; give a count instead of the step");
+    if (problems_.count() == before) check_ends(range);
+    return problems_.count() == before ? std::optional(range) : std::nullopt;
+  }
+
+ private:
+  static const Names& keys() {
+    static const Names names = {"from", "to", "count", "step", "spacing"};
+    return names;
+  }
+
+  void report(std::string_view key, const std::string& fault) {
+    const Node* entry = node_.find(key);
+    problems_.add(entry != nullptr ? entry->place : node_.place,
+                  fmt::format("the range of {} {}", parameter_.name, fault));
+  }
+
+  bool has_right_keys() {
+    const std::size_t before = problems_.count();
+    for (const Node& entry : node_.children()) {
+      if (contains(keys(), entry.key) || report_split_number(entry, problems_)) continue;
+      problems_.add(entry.key_place, fmt::format("unknown key '{}' in the range of {}{}", excerpt(entry.key),
+                                                 parameter_.name, hint_or_list(entry.key, "keys", keys())));
+    }
+    if (problems_.count() != before) return false;
+    const auto has = [&](std::string_view key) { return node_.find(key) != nullptr; };
+    if (has("count") && has("step")) report("step", "has both count and step; keep one of them");
+    if (!has("from") || !has("to") || (!has("count") && !has("step"))) {
+      report("", "needs from, to, and either count or step, as in {from: 1, to: 2, count: 11}");
+    }
+    return problems_.count() == before;
+  }
+
+  double number(std::string_view key) {
+    const Node& entry = *node_.find(key);
+    const std::string text = without_digit_separators(entry.text);
+    const std::optional<double> value =
+        key == "from" || key == "to" ? parameter_.parse(text) : parse_number(text);
+    if (value && std::isfinite(*value)) return *value;
+    const bool infinite = value && std::isinf(*value) && parameter_.bounds.infinity_allowed;
+    report(key,
+           fmt::format("has '{}' {}, but needs a finite number{}", key, entry.shown(),
+                       infinite ? "; list .inf beside the range: [{...}, .inf]" : spelling_hint(text, {})));
+    return not_a_number;
+  }
+
+  Range counted_range(double from, double to, double count, bool logarithmic) {
+    if (count < 1 || count != std::floor(count)) {
+      report("count",
+             fmt::format("has count {}, but needs a whole number of at least 1", format_number(count)));
+    } else if (count == 1 && from != to) {
+      report("count", "has count 1, but includes both of its ends; raise the count, or give a single value");
+    }
+    if (logarithmic && (from == 0 || to == 0 || (from < 0) != (to < 0))) {
+      report("spacing", "has log spacing, so it cannot reach or cross 0; list 0 beside it: [0, {...}]");
+    }
+    const double width = logarithmic ? std::log(to / from) : to - from;
+    return {.from = from,
+            .step = count > 1 ? width / (count - 1) : 0,
+            .count = count,
+            .logarithmic = logarithmic};
+  }
+
+  Range stepped_range(double from, double to, double step) {
+    if (step == 0) {
+      report("step", "has step 0; give a step that leads from 'from' to 'to'");
+      return {};
+    }
+    if (from != to && (to < from) != (step < 0)) {
+      report("step",
+             fmt::format("goes from {} to {}, so its step {} has the wrong sign; write step: {}",
+                         format_number(from), format_number(to), format_number(step), format_number(-step)));
+    }
+    // The end counts as reached if only rounding keeps the steps short of it.
+    const double slack = std::min(0.5, 1e-12 * std::max(std::abs(from), std::abs(to)) / std::abs(step));
+    return {.from = from, .step = step, .count = std::floor((to - from) / step + slack) + 1};
+  }
+
+  /// A range is monotonic, so its ends stand for all of it.
+  void check_ends(const Range& range) {
+    if (!std::isfinite(range.count)) return;  // Refused for its size.
+    for (const auto& [key, index] : {std::pair("from", 0.0), std::pair("to", range.count - 1)}) {
+      const double exact = range.at(index);
+      const double value = parameter_.type == ParameterType::integer ? std::round(exact) : exact;
+      if (parameter_.accepts(value) && std::isfinite(value)) continue;
+      report(key, fmt::format("includes {}, {}", format_number(value), must_be(parameter_)));
+    }
+  }
+
+  Node node_;
+  const Parameter& parameter_;
+  Problems& problems_;
+};
+
+}  // namespace
+
+double Range::at(double index) const {
+  if (logarithmic) return round_to_digits(from * std::exp(index * step), range_digits);
+  const double value = from + index * step;
+  if (value == 0 || std::abs(value) > 0.01 * std::abs(from) || !std::isfinite(value)) {
+    return round_to_digits(value, range_digits);
+  }
+  // Near 0 the sum cancels, and holds only the first 14 or so digits of `from`: -0.3 + 3·0.1 is 0, not 6e-17.
+  const double lost = std::floor(std::log10(std::abs(from))) - std::floor(std::log10(std::abs(value)));
+  const int digits = std::min(range_digits, 14 - static_cast<int>(lost));
+  return digits < 1 ? 0 : round_to_digits(value, digits);
+}
+
+double Axis::count() const {
+  auto total = static_cast<double>(scalars.size());
+  for (const Range& range : ranges) total += range.count;
+  return total;
+}
+
+std::vector<double> Axis::values() const {
+  std::vector<double> all = scalars;
+  all.reserve(static_cast<std::size_t>(count()));
+  for (const Range& range : ranges) {
+    for (std::size_t i = 0; i < static_cast<std::size_t>(range.count); ++i) {
+      const double value = range.at(static_cast<double>(i));
+      all.push_back(parameter->type == ParameterType::integer ? std::round(value) : value);
+    }
+  }
+  for (double& value : all) value += 0.0;  // -0 + 0 is +0.
+  if (!std::is_sorted(all.begin(), all.end(), value_before)) std::sort(all.begin(), all.end(), value_before);
+  all.erase(std::unique(all.begin(), all.end(), same_value), all.end());
+  return all;
+}
+
+std::optional<double> read_value(const Node& node, const Parameter& parameter, Problems& problems) {
+  if (node.text.empty()) {
+    problems.add(node.place, fmt::format("{} is {}, {}", parameter.name, node.shown(), must_be(parameter)));
+    return std::nullopt;
+  }
+  const std::optional<double> value = parameter.parse(without_digit_separators(node.text));
+  const bool is_alias =
+      value && parameter.type != ParameterType::choice && !parse_number(node.text) && std::isnan(*value);
+  if (value && (is_alias || parameter.accepts(*value))) return value;
+  std::string hint = value ? "" : spelling_hint(node.text, parameter);
+  if (value && std::isnan(*value)) hint = "; NaN is not a value";
+  problems.add(node.place,
+               fmt::format("{} = {}, {}{}", parameter.name, excerpt(node.text), must_be(parameter), hint));
+  return std::nullopt;
+}
+
+// [1,2,3] and [1, 2, 3] are plain lists. But where the commas differ, or where digits such as 05 or 000
+// follow one, a comma with no space after it is more likely part of a number.
+bool report_decimal_commas(const Node& list, std::string_view name, Problems& problems) {
+  const std::span<const Node> items = list.children();
+  const Node* suspect = nullptr;
+  bool spaced = false;
+  bool leading_zero = false;
+  for (std::size_t i = 0; i + 1 < items.size(); ++i) {
+    const Node& left = items[i];
+    const Node& right = items[i + 1];
+    if (left.text.find('.') != std::string::npos || right.text.find('.') != std::string::npos) return false;
+    if (left.place.line != right.place.line || left.place.line == 0 || !left.is_scalar()) continue;
+    const bool tight = right.place.column == left.place.column + static_cast<int>(left.text.size()) + 1;
+    spaced |= !tight && parse_number(left.text) && parse_number(right.text);
+    if (!tight || left.text.empty() || !is_digit(left.text.back()) || !is_digits(right.text)) continue;
+    leading_zero |= right.text.size() > 1 && right.text[0] == '0';
+    if (suspect == nullptr) suspect = &left;
+  }
+  if (suspect == nullptr || (!spaced && !leading_zero)) return false;
+  problems.add(suspect->place,
+               fmt::format("in the list of {0}, '{1},{2}' may hold a decimal comma or a thousands separator; "
+                           "write {1}.{2} or {1}{2} for one value, or '{1}, {2}' for two",
+                           name, excerpt(suspect->text), excerpt(std::next(suspect)->text)));
+  return true;
+}
+
+Axis read_axis(const Node& node, const Parameter& parameter, Problems& problems) {
+  Axis axis{.parameter = &parameter, .place = node.key_place};
+  if (node.is_list() && report_decimal_commas(node, parameter.name, problems)) return axis;
+  if (node.items().empty()) {
+    problems.add(node.place, fmt::format("{} is an empty list, which leaves no points; give it a value, or "
+                                         "remove the key",
+                                         parameter.name));
+  }
+  for (const Node& item : node.items()) {
+    if (item.is_list()) {
+      problems.add(item.place, fmt::format("{} has a list within a list; {}", parameter.name,
+                                           parameter.network == NetworkShape::none
+                                               ? "write one flat list of values and ranges"
+                                               : "a whole vector or matrix goes under 'network:'"));
+      break;
+    }
+    if (!item.is_map() || parameter.type == ParameterType::choice) {
+      if (const auto value = read_value(item, parameter, problems)) axis.scalars.push_back(*value);
+    } else if (const auto range = RangeReader(item, parameter, problems).read()) {
+      axis.ranges.push_back(*range);
+    }
+  }
+  return axis;
+}
+
+}  // namespace etasweep::job

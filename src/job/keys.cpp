@@ -1,0 +1,121 @@
+#include "job/keys.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/text.hpp"
+#include "models/registry.hpp"
+
+namespace etasweep::job {
+
+const Names& top_level_keys() {
+  static const Names keys = {"name", "model",  "measure", "runs",    "seed", "engine",
+                             "keep", "paired", "params",  "network", "cases"};
+  return keys;
+}
+
+const Names& case_keys() {
+  static const Names keys = {"runs", "engine"};
+  return keys;
+}
+
+Names model_names() {
+  Names names;
+  for (const Model* model : all_models()) names.push_back(model->declaration().name);
+  return names;
+}
+
+Names measure_names(const Declaration& model) {
+  Names names;
+  for (const Measure& measure : model.measures) names.push_back(measure.name);
+  return names;
+}
+
+Names parameter_names(const Declaration& model) {
+  Names names;
+  for (const Parameter& parameter : model.parameters) names.push_back(parameter.name);
+  return names;
+}
+
+Names keep_words(const Measure& measure) {
+  Names words = {"runs"};
+  for (const Quantity& quantity : measure.quantities) {
+    if (!quantity.keep.empty() && !contains(words, quantity.keep)) words.push_back(quantity.keep);
+  }
+  return words;
+}
+
+bool contains(const Names& names, std::string_view name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+const Declaration* model_declaring(std::string_view parameter) {
+  for (const Model* model : all_models()) {
+    const Declaration& declared = model->declaration();
+    if (find_parameter(declared.parameters, parameter) < declared.parameters.size()) return &declared;
+  }
+  return nullptr;
+}
+
+std::optional<std::string> match_name(std::string_view word, const Names& names) {
+  if (contains(names, word)) return std::string(word);
+  if (model_declaring(word) != nullptr) return std::nullopt;
+  std::optional<std::string> match;
+  for (const std::string& name : names) {
+    if (to_lower(name) != to_lower(word)) continue;
+    if (match) return std::nullopt;
+    match = name;
+  }
+  return match;
+}
+
+std::optional<std::string> read_word(const Node& node, std::string_view what, const Names& names,
+                                     Problems& problems) {
+  if (auto name = match_name(node.text, names)) return name;
+  const std::string hint = node.is_list() ? "; for several, write a job or a case for each" : "";
+  problems.add(node.place,
+               fmt::format("{} is {}, but must be one of {}{}", what, node.shown(), join(names, ", "),
+                           node.text.empty() ? hint : suggestion(node.text, names)));
+  return std::nullopt;
+}
+
+Node with_canonical_keys(Node map, const Names& names, Problems& problems) {
+  if (!map.is_map()) return map;
+  std::vector<Node> entries;
+  std::map<std::string, std::string> spelling;
+  for (Node entry : map.children()) {
+    if (const std::optional<std::string> name = match_name(entry.key, names)) {
+      const auto [first, added] = spelling.emplace(*name, entry.key);
+      if (!added) {
+        problems.add(entry.key_place,
+                     fmt::format("'{}' stands beside '{}', and both mean {}; keep one of them", entry.key,
+                                 first->second, *name));
+        continue;
+      }
+      entry.key = *name;
+    }
+    entries.push_back(std::move(entry));
+  }
+  map.set_children(std::move(entries));
+  return map;
+}
+
+bool report_split_number(const Node& entry, Problems& problems) {
+  if (!entry.is_null() || !parse_number(entry.key)) return false;
+  problems.add(entry.key_place,
+               fmt::format("',{0}' looks like a decimal comma; write a point, as in 0.{0}, or put a list of "
+                           "values in brackets",
+                           excerpt(entry.key)));
+  return true;
+}
+
+std::string hint_or_list(std::string_view word, std::string_view plural, const Names& names) {
+  if (word.find_first_of(":=") != std::string_view::npos)
+    return "; write key: value, with a space after the colon";
+  const std::string hint = suggestion(word, names);
+  return hint.empty() ? fmt::format("; the {} are {}", plural, join(names, ", ")) : hint;
+}
+
+}  // namespace etasweep::job

@@ -1,0 +1,49 @@
+// The keys of a job file, and how a key that a user wrote is matched to one.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "job/document.hpp"
+#include "models/model.hpp"
+
+namespace etasweep::job {
+
+using Names = std::vector<std::string>;
+
+const Names& top_level_keys();
+
+/// The top-level keys that a case may set for itself.
+const Names& case_keys();
+
+Names model_names();
+Names measure_names(const Declaration& model);
+Names parameter_names(const Declaration& model);
+
+/// The words that `keep` takes for this measure.
+Names keep_words(const Measure& measure);
+
+bool contains(const Names& names, std::string_view name);
+
+/// The first model that declares a parameter of exactly this name, or null.
+const Declaration* model_declaring(std::string_view parameter);
+
+/// The name that `word` is, in any case. A word that is exactly some model's parameter matches only itself,
+/// so that one model's time t is never taken for another's overlap T.
+std::optional<std::string> match_name(std::string_view word, const Names& names);
+
+/// The name that a scalar is. Otherwise reports "<what> is 'x', but must be one of ...".
+std::optional<std::string> read_word(const Node& node, std::string_view what, const Names& names,
+                                     Problems& problems);
+
+/// The map with its keys spelt as in `names`. Other keys stay; two spellings of one key are a problem.
+Node with_canonical_keys(Node map, const Names& names, Problems& problems);
+
+/// Reports the entry that the digits after a decimal comma become in {from: 0,5}. False for any other entry.
+bool report_split_number(const Node& entry, Problems& problems);
+
+/// "; did you mean 'x'?", or else "; the <plural> are a, b, c".
+std::string hint_or_list(std::string_view word, std::string_view plural, const Names& names);
+
+}  // namespace etasweep::job

@@ -1,0 +1,228 @@
+#include "job/parameters.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "job/keys.hpp"
+
+namespace etasweep::job {
+namespace {
+
+class GridReader {
+ public:
+  GridReader(StudyHeader& header, Problems& problems)
+      : header_(header), model_(header.model->declaration()), problems_(problems) {
+    names_ = parameter_names(model_);
+    names_in_case_ = names_;
+    names_in_case_.insert(names_in_case_.end(), case_keys().begin(), case_keys().end());
+  }
+
+  Grid read(const Node& root, const Sampling& sampling) {
+    grid_.params = read_block(section(root, "params"), false);
+    grid_.params.sampling = sampling;
+    if (const Node* cases = root.find("cases")) read_cases(*cases);
+    if (grid_.cases.empty()) grid_.cases.push_back({.sampling = sampling});
+    read_network(section(root, "network"));
+    if (!header_.measure.empty() && !misshapen_) report_missing(root);
+    return std::move(grid_);
+  }
+
+ private:
+  void report_shape(const Place& place, const std::string& message) {
+    problems_.add(place, message);
+    misshapen_ = true;
+    grid_.complete = false;
+  }
+
+  /// An optional map under a top-level key.
+  Node section(const Node& root, std::string_view key) {
+    const Node* node = root.find(key);
+    if (node == nullptr || node->is_null()) return {};
+    if (node->is_map()) return *node;
+    report_shape(node->place, fmt::format("{} is {}, but must be a map, with one 'name: value' on each "
+                                          "indented line",
+                                          key, node->shown()));
+    return {};
+  }
+
+  void report_unknown(const Node& entry) {
+    std::string hint = hint_or_list(entry.key, "parameters", names_);
+    const Declaration* other = model_declaring(entry.key);
+    if (contains(top_level_keys(), entry.key)) {
+      hint = "; it is a top-level key, so move it there, without indentation";
+    } else if (other != nullptr) {
+      const Parameter* time = header_.time_parameter();
+      const bool means_time =
+          time != nullptr && other->parameters[find_parameter(other->parameters, entry.key)].is_time;
+      hint = fmt::format(" (it belongs to model {}){}", other->name,
+                         means_time ? fmt::format("; the time here is '{}'", time->name)
+                                    : fmt::format("; the parameters are {}", join(names_, ", ")));
+    }
+    problems_.add(entry.key_place, fmt::format("unknown parameter '{}' for model {}{}", excerpt(entry.key),
+                                               model_.name, hint));
+    for (const std::string& name : names_) {
+      if (hint.find(fmt::format("'{}'", name)) == std::string::npos) continue;
+      misspelt_.push_back(name);
+      grid_.complete = false;
+    }
+  }
+
+  /// The parameter that an entry gives, or null after reporting why it cannot be given.
+  const Parameter* parameter_of(const Node& entry) {
+    const std::size_t index = find_parameter(model_.parameters, entry.key);
+    if (index == model_.parameters.size()) {
+      if (!report_split_number(entry, problems_)) report_unknown(entry);
+      return nullptr;
+    }
+    const Parameter& parameter = model_.parameters[index];
+    if (header_.measure.empty() || parameter.used_by(header_.measure)) return &parameter;
+    const std::string reason = parameter.unused_reason.empty() ? "it is for " + join(parameter.measures, ", ")
+                                                               : parameter.unused_reason;
+    problems_.add(entry.key_place, fmt::format("{} is not used by measure {}: {}; remove it", parameter.name,
+                                               header_.measure, reason));
+    return nullptr;
+  }
+
+  Block read_block(const Node& map, bool is_case) {
+    Block block{.node = with_canonical_keys(map, is_case ? names_in_case_ : names_, problems_)};
+    for (const Node& entry : block.node.children()) {
+      if (is_case && contains(case_keys(), entry.key)) continue;
+      const Parameter* parameter = parameter_of(entry);
+      if (parameter == nullptr) continue;
+      block.axes.push_back(read_axis(entry, *parameter, problems_));
+      if (block.axes.back().count() == 0) grid_.complete = false;
+    }
+    return block;
+  }
+
+  void read_cases(const Node& cases) {
+    if (!cases.is_list() || cases.children().empty()) {
+      report_shape(cases.place,
+                   fmt::format("cases is {}, but must list maps, such as '- {{N: 100, runs: 50}}'; "
+                               "or remove the key",
+                               cases.is_list() ? "an empty list" : cases.shown()));
+      return;
+    }
+    for (const Node& item : cases.children()) {
+      if (!item.is_map()) {
+        report_shape(
+            item.place,
+            fmt::format("this case is {}, but must be a map, such as {{N: 100, runs: 50}}", item.shown()));
+        continue;
+      }
+      Block block = read_block(item, true);
+      block.sampling = read_sampling(block.node, grid_.params.sampling, problems_);
+      grid_.cases.push_back(std::move(block));
+    }
+  }
+
+  void read_numbers(const Node& list, const Parameter& parameter, std::vector<double>& values) {
+    // The bounds of a scalar are those of a diagonal, so whole matrices are left for the model to check.
+    Parameter entry{.name = parameter.name, .description = "each entry under network"};
+    if (parameter.network == NetworkShape::vector) entry.bounds = parameter.bounds;
+    if (report_decimal_commas(list, parameter.name, problems_)) return;
+    for (const Node& item : list.children()) values.push_back(read_value(item, entry, problems_).value_or(0));
+  }
+
+  NetworkArray read_array(const Node& node, const Parameter& parameter) {
+    NetworkArray array{.name = parameter.name, .rows = node.children().size()};
+    const bool is_matrix = parameter.network == NetworkShape::matrix;
+    const auto is_filled_list = [](const Node& list) { return list.is_list() && !list.children().empty(); };
+    const std::span<const Node> rows = is_matrix ? node.children() : std::span(&node, 1);
+    if (!is_filled_list(node) || !std::all_of(rows.begin(), rows.end(), is_filled_list)) {
+      problems_.add(
+          node.place,
+          fmt::format("under network, {} must be {}; a single number goes under params", parameter.name,
+                      is_matrix ? "a list of rows, such as [[1, 0], [0, 1]]"
+                                : "a list with a number for each unit, such as [1, 0.5]"));
+      return array;
+    }
+    if (is_matrix) array.columns = rows.front().children().size();
+    for (const Node& row : rows) {
+      if (is_matrix && row.children().size() != array.columns) {
+        problems_.add(row.place,
+                      fmt::format("this row of {} has {}, but the first has {}; make them equal",
+                                  parameter.name, counted(row.children().size(), "value"), array.columns));
+      }
+      read_numbers(row, parameter, array.values);
+    }
+    return array;
+  }
+
+  void report_given_twice(const Block& block, const Parameter& parameter) {
+    if (const Axis* axis = block.axis(parameter)) {
+      problems_.add(axis->place,
+                    fmt::format("{} is given here and under network; keep one of them", parameter.name));
+    }
+  }
+
+  void read_network(const Node& map) {
+    const std::size_t before = problems_.count();
+    grid_.network = with_canonical_keys(map, names_, problems_);
+    for (const Node& entry : grid_.network.children()) {
+      const Parameter* parameter = parameter_of(entry);
+      if (parameter == nullptr) continue;
+      if (parameter->network == NetworkShape::none) {
+        problems_.add(entry.key_place,
+                      fmt::format("{} is no vector or matrix; move it from network to params", entry.key));
+        misspelt_.push_back(entry.key);
+        continue;
+      }
+      report_given_twice(grid_.params, *parameter);
+      for (const Block& one_case : grid_.cases) report_given_twice(one_case, *parameter);
+      const auto later = [&](const NetworkArray& other) { return other.name > entry.key; };
+      header_.network.insert(std::find_if(header_.network.begin(), header_.network.end(), later),
+                             read_array(entry, *parameter));
+    }
+    if (problems_.count() != before) grid_.complete = false;
+  }
+
+  void report_missing(const Node& root) {
+    for (const Parameter& parameter : model_.parameters) {
+      if (!parameter.used_by(header_.measure) || !(parameter.required || parameter.is_time)) continue;
+      if (contains(misspelt_, parameter.name) || header_.network_array(parameter.name) != nullptr) continue;
+      const auto lacks = [&](const Block& one_case) { return grid_.axis(one_case, parameter) == nullptr; };
+      const auto lacking = std::find_if(grid_.cases.begin(), grid_.cases.end(), lacks);
+      if (lacking == grid_.cases.end()) continue;
+      grid_.complete = false;
+      if (root.find(parameter.name) != nullptr) continue;  // Already reported as misplaced.
+      const bool everywhere = std::all_of(grid_.cases.begin(), grid_.cases.end(), lacks);
+      const Place& params = grid_.params.node.key_place;
+      problems_.add(
+          everywhere ? (params.line > 0 ? params : root.place) : lacking->node.place,
+          fmt::format("{} ({}) is required for measure {}; add it {}under params", parameter.name,
+                      parameter.description, header_.measure, everywhere ? "" : "to this case or "));
+    }
+  }
+
+  StudyHeader& header_;
+  const Declaration& model_;
+  Problems& problems_;
+  Names names_;
+  Names names_in_case_;
+  Names misspelt_;  ///< Parameters that a reported key probably meant, and so are not also called missing.
+  bool misshapen_ = false;
+  Grid grid_;
+};
+
+}  // namespace
+
+const Axis* Block::axis(const Parameter& parameter) const {
+  for (const Axis& given : axes) {
+    if (given.parameter == &parameter) return &given;
+  }
+  return nullptr;
+}
+
+const Axis* Grid::axis(const Block& one_case, const Parameter& parameter) const {
+  const Axis* own = one_case.axis(parameter);
+  return own != nullptr ? own : params.axis(parameter);
+}
+
+Grid read_grid(const Node& root, const Sampling& sampling, StudyHeader& header, Problems& problems) {
+  return GridReader(header, problems).read(root, sampling);
+}
+
+}  // namespace etasweep::job

@@ -1,0 +1,34 @@
+// The `params`, `cases` and `network` of a job, checked against the model's declaration.
+#pragma once
+
+#include <vector>
+
+#include "job/grid.hpp"
+#include "job/header.hpp"
+
+namespace etasweep::job {
+
+/// `params`, or one entry of `cases`.
+struct Block {
+  Node node;
+  std::vector<Axis> axes;
+  Sampling sampling;
+
+  /// Null if this block does not give the parameter.
+  const Axis* axis(const Parameter& parameter) const;
+};
+
+struct Grid {
+  Block params;
+  std::vector<Block> cases;  ///< A job without cases has one that is empty.
+  Node network;
+  bool complete = true;  ///< False if a fault leaves some parameter without a value, and so no points.
+
+  /// The case's own axis, or else that of `params`, or else null.
+  const Axis* axis(const Block& one_case, const Parameter& parameter) const;
+};
+
+/// Also fills in header.network. The header needs its model, but may lack its measure.
+Grid read_grid(const Node& root, const Sampling& sampling, StudyHeader& header, Problems& problems);
+
+}  // namespace etasweep::job
