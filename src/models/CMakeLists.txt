@@ -8,3 +8,4 @@ function(etasweep_model folder)
 endfunction()
 
 etasweep_model(batch)
+etasweep_model(online)

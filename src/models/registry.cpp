@@ -1,11 +1,12 @@
 #include "models/registry.hpp"
 
 #include "models/batch/batch_model.hpp"
+#include "models/online/model.hpp"
 
 namespace etasweep {
 
 const std::vector<const Model*>& all_models() {
-  static const std::vector<const Model*> models = {&batch_model()};
+  static const std::vector<const Model*> models = {&batch_model(), &online_model()};
   return models;
 }
 

@@ -1,0 +1,17 @@
+// What makes a point of the on-line model impossible, and where it has no theory.
+#pragma once
+
+#include "models/online/setup.hpp"
+
+namespace etasweep::online {
+
+/// See Model::check.
+std::vector<Problem> check_point(const Request& request);
+
+/// Why the moments of the fast variables have no exact solution here; empty if they have.
+std::string exact_closure_obstacle(const Setup& setup);
+
+/// Why this measure has no theory at this point; empty if it has.
+std::string theory_obstacle(const Setup& setup, std::string_view measure);
+
+}  // namespace etasweep::online

@@ -1,0 +1,55 @@
+#include "models/online/model.hpp"
+
+#include <stdexcept>
+
+#include "models/online/check.hpp"
+#include "models/online/declaration.hpp"
+#include "models/study.hpp"
+
+namespace etasweep::online {
+namespace {
+
+class OnlineModel final : public Model {
+ public:
+  const Declaration& declaration() const override { return declaration_; }
+
+  std::vector<Problem> check(const Request& request) const override { return check_point(request); }
+
+  std::string reduced_obstacle(const Point& point) const override {
+    return point.choice("inputs") == "binary" ? "binary inputs are not invariant under rotations" : "";
+  }
+
+  std::string notice(const Request& request) const override {
+    const std::string obstacle = theory_obstacle(make_setup(request), request.study.measure);
+    return obstacle.empty() ? "" : "there is no theory for " + obstacle + "; its theory columns are NaN";
+  }
+
+  std::size_t extent(std::string_view dimension, const Point& point) const override {
+    const auto K = static_cast<std::size_t>(point["K"]);
+    if (dimension == "teacher_unit") return static_cast<std::size_t>(point["M"]);
+    if (dimension != "mode") return K;
+    // The modes are those of Q perpendicular to the teacher, of R, and of the slowly trained w and biases.
+    const std::size_t trained = (point["eta_w"] > 0 ? K : 0) + (point["eta_bias"] > 0 ? K : 0);
+    return K * (K + 1) / 2 + K * K + (point["scaling"] == 1 ? trained : 0);
+  }
+
+  Cost cost(const Request& /*request*/) const override { return {.theory_seconds = 1e-3}; }
+
+  void theory(const Request& /*request*/, Values& /*theory*/, StopToken /*stop*/) const override {}
+
+  std::unique_ptr<Simulation> simulate(const Request& /*request*/, std::uint32_t /*first_run*/,
+                                       std::uint32_t /*count*/) const override {
+    throw std::runtime_error("the on-line model has no engine");
+  }
+
+ private:
+  Declaration declaration_ = make_declaration();
+};
+
+}  // namespace
+}  // namespace etasweep::online
+
+const etasweep::Model& etasweep::online_model() {
+  static const online::OnlineModel model;
+  return model;
+}
