@@ -18,7 +18,11 @@ add_subdirectory(src/random)
 add_subdirectory(src/archive)
 
 add_subdirectory(src/models)
+<<<<<<< Updated upstream
 add_subdirectory(src/job)
+=======
+add_subdirectory(src/store)
+>>>>>>> Stashed changes
 
 add_subdirectory(src/cli)
 

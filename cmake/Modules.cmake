@@ -14,6 +14,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # The compiler may not fuse a multiply and an add on its own: where it did would depend on the SIMD
 # target, and a seed must give the same bits on all of them.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+  add_compile_options(-Wno-restrict)  # GCC 12 raises it wrongly inside std::string's operator+.
+endif()
 if(ETASWEEP_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -14,7 +14,8 @@ namespace etasweep {
 /// while it is constant.
 class PointTable {
  public:
-  explicit PointTable(std::size_t width = 0) : columns_(width) {}
+  PointTable() = default;
+  explicit PointTable(std::size_t width) : columns_(width) {}
 
   std::size_t size() const { return size_; }
   std::size_t width() const { return columns_.size(); }

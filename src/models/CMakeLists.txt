@@ -1,4 +1,4 @@
-etasweep_module(model SOURCES study.cpp PUBLIC etasweep_core)
+etasweep_module(model SOURCES columns.cpp study.cpp PUBLIC etasweep_core)
 etasweep_module(registry SOURCES registry.cpp PUBLIC etasweep_model)
 
 # A model's folder declares the module etasweep_<folder>.

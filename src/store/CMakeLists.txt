@@ -1,0 +1,24 @@
+# The journal stands apart so that workers can write its records without linking HDF5.
+etasweep_module(journal
+  SOURCES
+    file.cpp
+    journal.cpp
+    records.cpp
+  PUBLIC etasweep_model)
+
+etasweep_module(store
+  SOURCES
+    archive_paths.cpp
+    catalog.cpp
+    load.cpp
+    lock.cpp
+    merge.cpp
+    planning.cpp
+    publish.cpp
+    result_rows.cpp
+    store.cpp
+    study_datasets.cpp
+    study_state.cpp
+    study_writer.cpp
+    summary.cpp
+  PUBLIC etasweep_journal etasweep_archive Threads::Threads)

@@ -1,0 +1,197 @@
+// Replays journals into a catalog.
+#include "store/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/text.hpp"
+#include "store/load.hpp"
+
+namespace etasweep {
+namespace {
+
+void expect_in_journal(bool holds) {
+  if (!holds) throw IoError("a record is inconsistent");
+}
+
+bool rising(const std::vector<double>& times) {
+  const auto out_of_order = [](double a, double b) { return !(a < b); };
+  return std::adjacent_find(times.begin(), times.end(), out_of_order) == times.end() &&
+         (times.empty() || !std::isnan(times.front()));
+}
+
+// A plan of an older release lacks the parameters added since, which are at their defaults.
+void conform(Plan& plan, const StudyHeader& header) {
+  const std::size_t size = plan.points.size();
+  expect_in_journal(plan.points.width() == plan.parameters.size() && plan.runs.size() == size &&
+                    plan.engines.size() == size);
+  expect_in_journal(rising(plan.recipe.times) && rising(header.times) && rising(plan.job_times));
+  if (plan.parameters != Plan::of(header, {}).parameters) {
+    PointTable widened(header.schema().size());
+    const PointWidener widen(header, plan.parameters);
+    for (std::size_t row = 0; row < size; ++row) widened.add(widen(plan.points.row(row)));
+    plan.points = std::move(widened);
+  }
+  for (std::size_t row = 1; row < size; ++row)
+    expect_in_journal(plan.points.compare(row - 1, plan.points, row) < 0);
+}
+
+class Replay {
+ public:
+  Replay(Catalog& catalog, JournalReader reader, std::int32_t invocation)
+      : catalog_(catalog), journal_(static_cast<std::uint16_t>(catalog.journals.size())) {
+    if (catalog.journals.size() >= std::numeric_limits<std::uint16_t>::max())
+      throw IoError("too many journals");
+    catalog.journals.push_back({std::move(reader), invocation});
+  }
+
+  /// Plans come first and are always read. Of the rest, the archive has what lies before `absorbed`.
+  /// Returns the end of the last whole record.
+  std::uint64_t run(std::uint64_t offset, std::uint64_t absorbed, StopToken stop) {
+    JournalReader& reader = catalog_.journals[journal_].reader;
+    bool in_plans = true;
+    while (const std::optional<Frame> frame = reader.next(offset)) {
+      stop.poll();
+      in_plans = in_plans && frame->kind == RecordKind::plan;
+      if (in_plans) {
+        take_plan(from_bytes<Plan>(frame->record), frame->offset >= absorbed);
+      } else if (frame->offset >= absorbed) {
+        take_outcome(*frame);
+      }
+      offset = in_plans ? frame->end : std::max(frame->end, absorbed);
+    }
+    for (auto& [number, target] : targets_) target.study->sort_pieces();
+    return std::max(offset, absorbed);
+  }
+
+ private:
+  struct Target {
+    StudyState* study;
+    std::vector<std::uint32_t> rows;
+    std::vector<Engine> engines;
+  };
+
+  void take_plan(Plan plan, bool first_time) {
+    const StudyHeader header = plan.study.resolve(catalog_.models);
+    conform(plan, header);
+    for (const auto& [number, target] : targets_) expect_in_journal(target.study->header.name != header.name);
+    StudyState& study = catalog_.open_study(header, plan.overwrite && first_time);
+    const bool is_carried = catalog_.journals[journal_].invocation < 0;
+    std::vector<std::uint32_t> rows = study.apply(plan, first_time && !is_carried);
+    targets_[plan.number] = {&study, std::move(rows), std::move(plan.engines)};
+  }
+
+  void take_outcome(const Frame& frame) {
+    if (frame.kind == RecordKind::forecast) catalog_.forecast = from_bytes<Forecast>(frame.record);
+    if (frame.kind != RecordKind::theory && frame.kind != RecordKind::block &&
+        frame.kind != RecordKind::failure)
+      return;
+    Transfer io = Transfer::reading(frame.record);
+    std::uint32_t plan = 0;
+    std::uint32_t point = 0;
+    io(plan, point);
+    const auto found = targets_.find(plan);
+    if (found == targets_.end()) return;  // Its plan was in a damaged stretch.
+    const Target& target = found->second;
+    expect_in_journal(point < target.rows.size());
+    Piece piece{.offset = frame.offset,
+                .row = target.rows[point],
+                .journal = journal_,
+                .engine = target.engines[point]};
+    if (frame.kind == RecordKind::failure) {
+      target.study->states[piece.row].message =
+          target.study->message_index(from_bytes<std::string>(io.unread()));
+      return;
+    }
+    if (frame.kind == RecordKind::block) {
+      io(piece.begin, piece.end);
+      expect_in_journal(piece.begin < piece.end);
+    }
+    target.study->pieces.push_back(piece);
+  }
+
+  Catalog& catalog_;
+  std::uint16_t journal_;
+  std::map<std::uint32_t, Target> targets_;
+};
+
+}  // namespace
+
+// The journals are opened first: a writer deletes one only after publishing all of it, so this order sees
+// everything even while a sweep is ending.
+Catalog Catalog::load(const ArchivePaths& paths, Models models, StopToken stop) {
+  std::vector<File> files;
+  for (const std::string& path : paths.journals()) {
+    if (std::optional<File> file = File::open_if_present(path)) files.push_back(std::move(*file));
+  }
+  Catalog catalog{.models = std::move(models)};
+  if (paths.archive_exists()) load_archive(catalog, paths.archive(), stop);
+  for (File& file : files) {
+    const std::string path = file.path();
+    try {
+      catalog.replay(JournalReader(std::move(file)), path, stop);
+    } catch (const IoError& error) {
+      throw IoError(
+          fmt::format("{}: {}; move this journal away to go on without its work", path, error.what()));
+    }
+  }
+  return catalog;
+}
+
+Catalog Catalog::load_existing(const ArchivePaths& paths, Models models) {
+  Catalog catalog = load(paths, std::move(models));
+  if (catalog.archive_id.empty()) throw InputError(paths.archive() + ": there is no such archive");
+  return catalog;
+}
+
+void Catalog::replay(JournalReader reader, const std::string& path, StopToken stop) {
+  const std::optional<Frame> first = reader.next(0);
+  if (!first) {
+    journal_files.push_back({path, std::nullopt});
+    return;
+  }
+  if (first->kind != RecordKind::opening) {
+    warnings.push_back(path + " is damaged at its start and cannot be used; it is left as it is");
+    return;
+  }
+  if (from_bytes<std::uint64_t>(first->record) != archive_format_version) {
+    throw InputError(path + ": the journal is of a newer format; use a newer release");
+  }
+  const auto opening = from_bytes<Opening>(first->record);
+  if (archive_id.empty()) archive_id = opening.archive_id;
+  if (opening.archive_id != archive_id) {
+    warnings.push_back(path + " belongs to another archive of the same name; it is left as it is");
+    return;
+  }
+  journal_files.push_back({path, opening.plans});
+  forecast.reset();
+  const std::int32_t row = invocation_row(opening.invocation);
+  std::uint64_t& absorbed = invocations[static_cast<std::size_t>(row)].journal_bytes;
+  absorbed = Replay(*this, std::move(reader), row).run(first->end, absorbed, stop);
+}
+
+void Catalog::replay_unfinished(std::string frames) {
+  Replay(*this, JournalReader(std::move(frames)), -1).run(0, 0, {});
+}
+
+StudyState& Catalog::open_study(const StudyHeader& header, bool overwrite) {
+  if (overwrite) studies.erase(header.name);
+  StudyState& study = studies.try_emplace(header.name, header).first->second;
+  if (const std::vector<std::string> unlike = differences(study.header, header); !unlike.empty()) {
+    throw IoError(
+        fmt::format("study '{}' does not match the archive's: {}", header.name, join(unlike, "; ")));
+  }
+  return study;
+}
+
+std::int32_t Catalog::invocation_row(const Invocation& invocation) {
+  std::size_t row = 0;
+  while (row < invocations.size() && invocations[row].journal != invocation.journal) ++row;
+  if (row == invocations.size()) invocations.push_back(invocation);
+  return static_cast<std::int32_t>(row);
+}
+
+}  // namespace etasweep

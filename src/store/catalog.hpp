@@ -1,0 +1,59 @@
+// An index of everything that an archive and its journals hold. Planning, `status`, publishing and merging
+// all start from one. Loading it changes nothing on disk.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "archive/reader.hpp"
+#include "store/archive_paths.hpp"
+#include "store/journal.hpp"
+#include "store/study_state.hpp"
+
+namespace etasweep {
+
+struct Catalog {
+  /// Records that pieces point into: a journal file, or the unfinished work that an archive carries.
+  struct Journal {
+    JournalReader reader;
+    std::int32_t invocation = -1;
+  };
+
+  /// A journal file that was replayed.
+  struct JournalFile {
+    std::string path;
+    std::optional<Hash128> plans;  ///< Absent if its process died before it wrote anything of use.
+  };
+
+  Models models;
+  std::string archive_id;  ///< Empty if there is neither an archive nor a journal.
+  std::vector<Invocation> invocations;
+  std::map<std::string, StudyState> studies;
+  std::vector<ArchiveReader> archives;
+  std::vector<Journal> journals;
+  std::vector<JournalFile> journal_files;
+  std::optional<Forecast> forecast;  ///< The newest journal's last.
+  std::vector<std::string> warnings;
+
+  /// Throws InputError if the file at the archive's path is not an archive.
+  static Catalog load(const ArchivePaths& paths, Models models, StopToken stop = {});
+
+  /// As `load`, but it is an error if there is nothing at all.
+  static Catalog load_existing(const ArchivePaths& paths, Models models);
+
+  /// Replays one journal, from where the archive left off in it.
+  void replay(JournalReader reader, const std::string& path, StopToken stop = {});
+
+  /// Replays the records of `<study>/unfinished`.
+  void replay_unfinished(std::string frames);
+
+  /// The study of that name, which is created if it is new or to be overwritten.
+  StudyState& open_study(const StudyHeader& header, bool overwrite);
+
+  /// The row of provenance with the invocation's identifier, which is added if it is new.
+  std::int32_t invocation_row(const Invocation& invocation);
+};
+
+}  // namespace etasweep

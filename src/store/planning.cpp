@@ -1,0 +1,108 @@
+#include "store/planning.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace etasweep {
+namespace {
+
+// Calls visit(row of the job, stored state) for each point that both have.
+template <class Visit>
+void for_each_stored(const StudyState& stored, const PointTable& points, Visit visit) {
+  for (std::size_t row = 0, stored_row = 0; row < points.size() && stored_row < stored.points.size();) {
+    const int order = points.compare(row, stored.points, stored_row);
+    if (order == 0) visit(row, stored.states[stored_row]);
+    if (order <= 0) ++row;
+    if (order >= 0) ++stored_row;
+  }
+}
+
+std::vector<std::string> conflicts_of(const StudyState& stored, const Study& study) {
+  std::vector<std::string> found = differences(stored.header, study.header);
+  if (!found.empty()) return found;
+  for_each_stored(stored, study.points, [&](std::size_t row, const PointState& state) {
+    if (!found.empty() || state.runs == 0 || study.runs[row] == 0 || state.engine == study.engines[row])
+      return;
+    found.push_back(fmt::format("engine is {}, but was {} for the point {}", engine_name(study.engines[row]),
+                                engine_name(state.engine), study.request(row).point.identity()));
+  });
+  return found;
+}
+
+}  // namespace
+
+void keep_shard(Study& study, Shard shard) {
+  if (shard.count == 1) return;
+  PointTable points(study.points.width());
+  std::size_t kept = 0;
+  for (std::size_t row = 0; row < study.points.size(); ++row) {
+    const Point point = study.request(row).point;
+    if (!shard.owns(point)) continue;
+    points.add(point.values());
+    study.runs[kept] = study.runs[row];
+    study.engines[kept++] = study.engines[row];
+  }
+  points.compact();
+  study.points = std::move(points);
+  study.runs.resize(kept);
+  study.engines.resize(kept);
+}
+
+void refuse_conflicts(const Catalog& catalog, const std::vector<Study>& studies, const std::string& archive) {
+  std::vector<std::string> problems;
+  for (const Study& study : studies) {
+    const auto stored = catalog.studies.find(study.header.name);
+    if (stored == catalog.studies.end()) continue;
+    for (const std::string& conflict : conflicts_of(stored->second, study)) {
+      problems.push_back(fmt::format(
+          "{}: {} when study '{}' was stored in {}{}; give it another name or archive, or replace it with "
+          "--overwrite",
+          study.source, conflict, study.header.name, archive, catalog.archives.empty() ? "'s journal" : ""));
+    }
+  }
+  if (!problems.empty()) throw InputError(problems);
+}
+
+Plan make_plan(const Catalog& catalog, const Study& study, std::uint32_t number, bool overwrite) {
+  const auto stored = overwrite ? catalog.studies.end() : catalog.studies.find(study.header.name);
+  StudyHeader header = study.header;
+  if (stored != catalog.studies.end()) header.times = united(header.times, stored->second.header.times);
+  Plan plan = Plan::of(header, Recipe::of(header));
+  plan.job_times = study.header.times;
+  plan.points = study.points;
+  plan.runs = study.runs;
+  plan.engines = study.engines;
+  plan.number = number;
+  plan.overwrite = overwrite;
+  if (stored == catalog.studies.end()) return plan;
+  for_each_stored(stored->second, study.points, [&](std::size_t row, const PointState& state) {
+    if (state.runs == 0) return;
+    plan.runs[row] = std::max(plan.runs[row], state.runs);
+    plan.engines[row] = state.engine;
+  });
+  return plan;
+}
+
+Remainder find_remainder(Catalog& catalog, const Plan& plan) {
+  StudyState& study = catalog.open_study(plan.study.resolve(catalog.models), plan.overwrite);
+  const std::vector<std::uint32_t> rows = study.apply(plan, true);
+  Remainder remainder;
+  for (std::uint32_t point = 0; point < rows.size(); ++point) {
+    const Assembly assembly = study.assemble(rows[point]);
+    remainder.points_reused += assembly.complete() ? 1 : 0;
+    remainder.runs_reused += plan.runs[point];
+    if (assembly.lacks_theory && assembly.gaps.empty())
+      remainder.missing.push_back({.point = point, .theory = true});
+    bool theory = assembly.lacks_theory;
+    for (const auto& [begin, end] : assembly.gaps) {
+      remainder.missing.push_back({point, begin, end, std::exchange(theory, false)});
+      remainder.runs_missing += end - begin;
+    }
+  }
+  remainder.runs_reused -= remainder.runs_missing;
+  remainder.missing.shrink_to_fit();
+  return remainder;
+}
+
+}  // namespace etasweep

@@ -1,0 +1,47 @@
+// A job's points, less what the store has.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "store/catalog.hpp"
+
+namespace etasweep {
+
+/// One of `count` disjoint parts of any sweep. A point belongs to a part by a hash of its identity alone.
+struct Shard {
+  std::uint32_t index = 0;
+  std::uint32_t count = 1;
+
+  bool owns(const Point& point) const { return hash64(point.identity()) % count == index; }
+};
+
+/// Drops the points that the shard does not own.
+void keep_shard(Study& study, Shard shard);
+
+/// Throws InputError, naming each cause, if the studies cannot join those of the same name in the catalog.
+void refuse_conflicts(const Catalog& catalog, const std::vector<Study>& studies, const std::string& archive);
+
+/// A study as it is to be computed: with the stored times, and no fewer runs than a point already has.
+Plan make_plan(const Catalog& catalog, const Study& study, std::uint32_t number, bool overwrite);
+
+/// Runs [begin, end) of a point, and perhaps its theory.
+struct Missing {
+  std::uint32_t point = 0;
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+  bool theory = false;
+};
+
+struct Remainder {
+  std::vector<Missing> missing;  ///< By point.
+  std::uint64_t points_reused = 0;
+  std::uint64_t runs_reused = 0;
+  std::uint64_t runs_missing = 0;
+};
+
+/// Applies the plan to the catalog, in memory, and lists what it then lacks.
+Remainder find_remainder(Catalog& catalog, const Plan& plan);
+
+}  // namespace etasweep

@@ -1,0 +1,201 @@
+#include "store/store.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/clock.hpp"
+#include "store/merge.hpp"
+
+namespace etasweep {
+namespace {
+
+// Interim publications are this many times further apart than they take, which holds their share near 1%.
+constexpr double publishing_pause_ratio = 100;
+constexpr double least_publishing_pause = 2;
+constexpr double first_publishing_pause = 0.2;
+
+std::vector<Plan> make_plans(const Catalog& catalog, const std::vector<Study>& studies, bool overwrite) {
+  std::vector<Plan> plans;
+  plans.reserve(studies.size());
+  for (const Study& study : studies) {
+    plans.push_back(make_plan(catalog, study, static_cast<std::uint32_t>(plans.size()), overwrite));
+  }
+  return plans;
+}
+
+Hash128 hash_of(std::vector<Plan>& plans) {
+  std::string hashes;
+  for (Plan& plan : plans) {
+    const bool overwrite = std::exchange(plan.overwrite, false);
+    append_bytes(hashes, hash128(to_bytes(plan)));
+    plan.overwrite = overwrite;
+  }
+  return hash128(hashes);
+}
+
+}  // namespace
+
+Store::Store(const std::string& archive, Models models) : publisher_(archive, std::move(models)) {}
+
+Store::~Store() { end_background_work(); }
+
+Catalog Store::load_for(const std::vector<Study>& studies, const StoreOptions& options) {
+  Catalog catalog = publisher_.load();
+  if (options.overwrite) return catalog;
+  refuse_conflicts(catalog, studies, publisher_.paths().archive());
+  if (options.base.empty()) return catalog;
+
+  Catalog base = Catalog::load(ArchivePaths(options.base), catalog.models);
+  refuse_conflicts(base, studies, options.base);
+  std::erase_if(base.studies, [&](const auto& entry) {
+    return std::none_of(studies.begin(), studies.end(),
+                        [&](const Study& study) { return study.header.name == entry.first; });
+  });
+  if (merge_catalog(catalog, std::move(base), options.base, options.shard))
+    publisher_.publish(std::move(catalog));
+  return publisher_.load();
+}
+
+std::vector<Assignment> Store::begin(std::vector<Study> studies, const StoreOptions& options,
+                                     Invocation invocation) {
+  for (Study& study : studies) keep_shard(study, options.shard);
+  Catalog catalog = load_for(studies, options);
+  std::vector<Plan> plans = make_plans(catalog, studies, options.overwrite);
+  Hash128 asked = hash_of(plans);
+
+  // A plan decides which records count. Work done for another job is published before this one's plan can
+  // put it aside; going on with the same job needs no such wait.
+  const auto is_other_job = [&](const Catalog::JournalFile& journal) {
+    return journal.plans && journal.plans != asked;
+  };
+  if (std::any_of(catalog.journal_files.begin(), catalog.journal_files.end(), is_other_job)) {
+    publisher_.publish(std::move(catalog));
+    catalog = load_for(studies, options);
+    plans = make_plans(catalog, studies, options.overwrite);
+    asked = hash_of(plans);
+  }
+  studies.clear();
+
+  invocation.journal = unique_id();
+  const std::string archive_id = catalog.archive_id.empty() ? unique_id() : catalog.archive_id;
+  open_journal(catalog, {.archive_id = archive_id, .plans = asked, .invocation = std::move(invocation)},
+               plans);
+  warnings_ = catalog.warnings;
+
+  std::vector<Assignment> assignments;
+  for (Plan& plan : plans) {
+    Remainder remainder = find_remainder(catalog, plan);
+    assignments.push_back({std::move(plan), std::move(remainder)});
+  }
+  for (const auto& [name, study] : catalog.studies) points_ += study.points.size();
+  for (const Catalog::Journal& journal : catalog.journals) unpublished_bytes_ += journal.reader.size();
+  return assignments;
+}
+
+void Store::open_journal(const Catalog& catalog, const Opening& opening, const std::vector<Plan>& plans) {
+  std::string frames;
+  append_record(frames, RecordKind::opening, opening);
+  for (const Plan& plan : plans) append_record(frames, RecordKind::plan, plan);
+  const std::string path = publisher_.paths().journal(catalog.invocations.size(), opening.invocation.journal);
+  journal_.emplace(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
+  try {
+    append(frames);
+  } catch (const IoError&) {
+    discard_file(path);
+    throw;
+  }
+}
+
+void Store::append(std::string_view frames) {
+  journal_.value().write(frames);
+  unpublished_bytes_ += frames.size();
+  const std::lock_guard lock(mutex_);
+  if (!sync_error_.empty()) throw IoError(sync_error_);
+}
+
+void Store::start_background_work() {
+  syncing_ = std::thread([this] { sync_regularly(); });
+  publishing_ = std::thread([this] { publish_regularly(); });
+}
+
+bool Store::sleep_unless_closing(double seconds) {
+  std::unique_lock lock(mutex_);
+  return !wake_.wait_for(lock, std::chrono::duration<double>(seconds), [this] { return closing_.load(); });
+}
+
+void Store::warn(const std::string& warning) {
+  const std::lock_guard lock(mutex_);
+  warnings_.push_back(warning);
+}
+
+std::vector<std::string> Store::take_warnings() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(warnings_, {});
+}
+
+void Store::sync_regularly() {
+  try {
+    for (bool first = true; sleep_unless_closing(0.5); first = false) {
+      journal_->sync();
+      if (first) sync_folder_of(journal_->path());
+    }
+  } catch (const IoError& error) {
+    const std::lock_guard lock(mutex_);
+    sync_error_ = error.what();
+  }
+}
+
+void Store::publish_regularly() {
+  const Stopwatch since_start;
+  double pause = publisher_.paths().archive_exists()
+                     ? std::max(least_publishing_pause, publishing_pause_ratio * publishing_seconds())
+                     : first_publishing_pause;
+  while (sleep_unless_closing(pause)) {
+    const Stopwatch publishing;
+    try {
+      unpublished_bytes_ = 0;
+      publisher_.publish(publisher_.load(StopToken(closing_)), journal_->path(), StopToken(closing_));
+    } catch (const Stopped&) {
+      return;
+    } catch (const std::exception& error) {
+      warn(std::string("cannot publish for now, so the work stays in the journal: ") + error.what());
+    }
+    pause = std::max(
+        {least_publishing_pause, publishing_pause_ratio * publishing.seconds(), since_start.seconds() / 4});
+  }
+}
+
+double Store::publishing_seconds() const {
+  constexpr double bytes_per_second = 2e8;
+  constexpr double seconds_per_point = 3e-6;
+  struct stat archive {};
+  if (::stat(publisher_.paths().archive().c_str(), &archive) != 0) archive.st_size = 0;
+  return (static_cast<double>(archive.st_size) + static_cast<double>(unpublished_bytes_)) / bytes_per_second +
+         static_cast<double>(points_) * seconds_per_point;
+}
+
+void Store::end_background_work() {
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  wake_.notify_all();
+  if (syncing_.joinable()) syncing_.join();
+  if (publishing_.joinable()) publishing_.join();
+}
+
+void Store::close() {
+  journal_.value().sync();
+  sync_folder_of(journal_->path());
+  end_background_work();
+}
+
+void Store::publish(StopToken stop) {
+  publisher_.publish(publisher_.load(stop), {}, stop);
+  discard_file(journal_.value().path());  // Our own is finished with, even where there are no locks.
+}
+
+}  // namespace etasweep

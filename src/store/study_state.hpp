@@ -1,0 +1,88 @@
+// What is known of one study: its points, where their results lie, and what each still lacks.
+// It holds no results, and about 60 bytes a point.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "store/records.hpp"
+
+namespace etasweep {
+
+struct PointState {
+  std::uint32_t runs = 0;  ///< Behind the stored values.
+  std::uint32_t runs_wanted = 0;
+  std::uint32_t source_row = 0;
+  std::uint32_t time_set = 0;  ///< Index of the times that the stored values have.
+  std::uint32_t message = 0;   ///< Index of why it failed; 0 if it did not.
+  std::int32_t invocation = -1;
+  std::uint16_t source = 0;  ///< The catalog's archive that has the stored values.
+  std::uint16_t revision = 0;
+  std::uint16_t theory_revision = 0;
+  Engine engine = Engine::none;
+  bool has_values : 1 = false;
+  bool is_stale : 1 = false;  ///< To be computed afresh, as when a job names times that the values lack.
+  bool in_plan : 1 = false;   ///< So theory of an older revision is to be recomputed.
+};
+
+/// A theory or block record that no stored value includes yet.
+struct Piece {
+  std::uint64_t offset = 0;
+  std::uint32_t row = 0;
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;      ///< 0 for theory.
+  std::uint16_t journal = 0;  ///< The catalog's journal that holds it.
+  Engine engine = Engine::none;
+};
+
+/// How a point's stored values and pieces add up to what is wanted of it.
+struct Assembly {
+  bool stored_suffices = true;  ///< The rest is then empty.
+  bool replaces_runs = false;   ///< False if only the theory is renewed.
+  std::uint32_t first_run = 0;  ///< The runs below this are the stored ones.
+  bool lacks_theory = false;
+  std::optional<Piece> theory;  ///< Absent, and not lacking, if the stored theory stands.
+  std::vector<Piece> blocks;    ///< Rising and disjoint.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> gaps;
+
+  bool complete() const { return !lacks_theory && gaps.empty(); }
+};
+
+struct StudyState {
+  explicit StudyState(StudyHeader study);
+
+  StudyHeader header;  ///< With every time that any point has or is to have.
+  PointTable points;   ///< Sorted.
+  std::vector<PointState> states;
+  std::vector<std::vector<double>> time_sets = {{}};
+  std::vector<std::string> messages = {""};
+  Recipe recipe;             ///< Of all the pieces.
+  std::deque<Piece> pieces;  ///< A deque grows without a second copy of itself.
+
+  /// Adds the sorted points that are new, and returns the row that each of `more` has now.
+  std::vector<std::uint32_t> join_points(const PointTable& more);
+  void join_times(const std::vector<double>& more);
+  std::uint32_t time_set_index(const std::vector<double>& times);
+  std::uint32_t message_index(const std::string& message);
+
+  /// Takes on what a plan asks for, and returns the rows of its points. Pieces of another recipe are dropped.
+  std::vector<std::uint32_t> apply(const Plan& plan, bool retry_failed);
+
+  /// Must follow the adding of pieces, before `assemble`.
+  void sort_pieces();
+  Assembly assemble(std::size_t row) const;
+
+  Point point(std::size_t row) const { return {header.schema(), points.row(row)}; }
+};
+
+/// The rising union of two rising lists of times.
+std::vector<double> united(const std::vector<double>& a, const std::vector<double>& b);
+
+/// The keys, each with its two values, in which two studies are too unlike to share a group.
+std::vector<std::string> differences(const StudyHeader& stored, const StudyHeader& other);
+
+}  // namespace etasweep

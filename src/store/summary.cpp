@@ -1,0 +1,52 @@
+#include "store/summary.hpp"
+
+namespace etasweep {
+namespace {
+
+constexpr std::size_t failures_listed = 10;
+
+StudySummary summarise_study(const StudyState& study) {
+  StudySummary summary{.name = study.header.name,
+                       .model = study.header.model->declaration().name,
+                       .measure = study.header.measure,
+                       .points = study.points.size()};
+  for (std::size_t row = 0; row < study.points.size(); ++row) {
+    const PointState& state = study.states[row];
+    const Assembly assembly = study.assemble(row);
+    summary.runs_wanted += state.runs_wanted;
+    summary.runs_done += state.runs_wanted;
+    for (const auto& [begin, end] : assembly.gaps) summary.runs_done -= end - begin;
+    summary.theories_done += assembly.lacks_theory ? 0 : 1;
+    summary.points_done += assembly.complete() ? 1 : 0;
+    if (assembly.complete() || state.message == 0) continue;
+    if (++summary.points_failed <= failures_listed) {
+      summary.failures.push_back({study.point(row).identity(), study.messages[state.message]});
+    }
+  }
+  return summary;
+}
+
+}  // namespace
+
+std::vector<StudySummary> summarise(const Catalog& catalog) {
+  std::vector<StudySummary> summaries;
+  summaries.reserve(catalog.studies.size());
+  for (const auto& [name, study] : catalog.studies) summaries.push_back(summarise_study(study));
+  return summaries;
+}
+
+std::string progress_mark(const std::vector<StudySummary>& studies, const ArchivePaths& paths) {
+  std::uint64_t theories = 0;
+  std::uint64_t runs = 0;
+  for (const StudySummary& study : studies) {
+    theories += study.theories_done;
+    runs += study.runs_done;
+  }
+  std::string states;
+  for (const std::string& name : paths.saved_states())
+    states += name + file_fingerprint(paths.states() + "/" + name);
+  return std::to_string(theories) + "-" + std::to_string(runs) +
+         (states.empty() ? "" : "-" + hash128(states).hex());
+}
+
+}  // namespace etasweep

@@ -1,0 +1,37 @@
+// How far a sweep has come, from its archive and its journals.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "store/catalog.hpp"
+
+namespace etasweep {
+
+struct Failure {
+  std::string point;
+  std::string message;
+};
+
+struct StudySummary {
+  std::string name;
+  std::string model;
+  std::string measure;
+  std::uint64_t points = 0;
+  std::uint64_t points_done = 0;
+  std::uint64_t points_failed = 0;
+  std::uint64_t runs_wanted = 0;
+  std::uint64_t runs_done = 0;  ///< Those of unfinished points too.
+  std::uint64_t theories_done = 0;
+  std::vector<Failure> failures;  ///< The first few.
+
+  bool complete() const { return points_done == points; }
+};
+
+std::vector<StudySummary> summarise(const Catalog& catalog);
+
+/// A text that changes whenever work is stored, be it only the state of a long run, and at no other time.
+std::string progress_mark(const std::vector<StudySummary>& studies, const ArchivePaths& paths);
+
+}  // namespace etasweep
