@@ -1,5 +1,5 @@
 etasweep_module(random
-  SOURCES streams.cpp
+  SOURCES rejection.cpp streams.cpp
   SIMD_SOURCES draws.cpp
   PUBLIC etasweep_simd
   PRIVATE etasweep_highway)

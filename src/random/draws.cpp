@@ -1,78 +1,83 @@
 #include "random/draws.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#include "random/rejection.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "random/draws.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/math-inl.hpp"
+#include "simd/pack-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace etasweep::draws::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 using One = Pack<1>;
-using Mask = hn::Mask<DoubleTag>;
 
-/// One vector of xoshiro256++ generators, held in registers and written back at the end.
+HWY_INLINE WordVector rotate_left_24(WordVector words) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_NEON  // These have no rotation, but can move whole bytes.
+  alignas(16) static constexpr std::uint8_t order[16] = {5,  6,  7,  0, 1, 2,  3,  4,
+                                                         13, 14, 15, 8, 9, 10, 11, 12};
+  const hn::ScalableTag<std::uint8_t> bytes;
+  return hn::BitCast(WordTag(),
+                     hn::TableLookupBytes(hn::BitCast(bytes, words), hn::LoadDup128(bytes, order)));
+#else
+  return hn::RotateRight<64 - 24>(words);
+#endif
+}
+
+/// One vector of SFC64 generators, held in registers until they are saved.
 class Generators {
  public:
   HWY_INLINE Generators(GeneratorRows& state, std::size_t lane)
-      : home_(state[0] + lane), width_(state.width()) {
-    for (std::size_t i = 0; i < 4; ++i) s_[i] = hn::LoadU(WordTag(), home_ + i * width_);
-  }
+      : home_(state[0] + lane),
+        width_(state.width()),
+        a_(load(0)),
+        b_(load(1)),
+        c_(load(2)),
+        counter_(load(3)) {}
 
   HWY_INLINE void save() const {
-    for (std::size_t i = 0; i < 4; ++i) hn::StoreU(s_[i], WordTag(), home_ + i * width_);
+    hn::StoreU(a_, WordTag(), home_);
+    hn::StoreU(b_, WordTag(), home_ + width_);
+    hn::StoreU(c_, WordTag(), home_ + 2 * width_);
+    hn::StoreU(counter_, WordTag(), home_ + 3 * width_);
   }
 
   HWY_INLINE One next() {
-    const WordVector word = hn::Add(hn::RotateRight<64 - 23>(hn::Add(s_[0], s_[3])), s_[0]);
-    const WordVector shifted = hn::ShiftLeft<17>(s_[1]);
-    s_[2] = hn::Xor(s_[2], s_[0]);
-    s_[3] = hn::Xor(s_[3], s_[1]);
-    s_[1] = hn::Xor(s_[1], s_[2]);
-    s_[0] = hn::Xor(s_[0], s_[3]);
-    s_[2] = hn::Xor(s_[2], shifted);
-    s_[3] = hn::RotateRight<64 - 45>(s_[3]);
+    const WordVector word = hn::Add(hn::Add(a_, counter_), b_);
+    counter_ = hn::Add(counter_, hn::Set(WordTag(), 1));
+    a_ = hn::Xor(b_, hn::ShiftRight<11>(b_));
+    b_ = hn::Add(c_, hn::ShiftLeft<3>(c_));
+    c_ = hn::Add(rotate_left_24(c_), word);
     return {{hn::BitCast(DoubleTag(), word)}};
   }
 
-  /// Only the generators of `lanes` move on.
-  HWY_INLINE One next_in(Mask lanes) {
-    const Generators before = *this;
-    const One word = next();
-    for (std::size_t i = 0; i < 4; ++i) {
-      s_[i] = hn::IfThenElse(hn::RebindMask(WordTag(), lanes), s_[i], before.s_[i]);
-    }
-    return word;
-  }
-
  private:
-  WordVector s_[4];
+  HWY_INLINE WordVector load(std::size_t row) const { return hn::LoadU(WordTag(), home_ + row * width_); }
+
   std::uint64_t* home_;
   std::size_t width_;
+  WordVector a_, b_, c_, counter_;
 };
 
-/// The low 52 bits of a word as (k + ½)/2⁵².
-template <class P>
-HWY_INLINE P uniform_from(const P& word) {
-  return ((word & P::bits(0x000FFFFFFFFFFFFF)) | P::all(1)) - (1 - 0x1p-53);
+/// The low 52 bits k of a word as (k + ½)/2⁵².
+HWY_INLINE One uniform_from(const One& word) {
+  return ((word & One::bits(mantissa_bits)) | One::all(1)) - (1 - 0x1p-53);
 }
 
-// Box and Muller (1958): two words give the normals r cos θ and r sin θ. The angle covers half a circle, and
-// the sign of the radius, from a bit that its size does not use, covers the other half. Nothing is rejected,
-// so no lane waits for another. The largest radius is 8.57.
-template <class P>
-HWY_INLINE P radius_from(const P& word) {
-  return (logarithm(uniform_from(word)) * -2.0).sqrt() | word.sign_bit();
+/// A bit for each lane in which a < b does not hold.
+HWY_INLINE unsigned lanes_not_less(const One& a, const One& b) {
+  std::uint8_t bits[8] = {};
+  hn::StoreMaskBits(DoubleTag(), hn::Lt(a.part[0], b.part[0]), bits);
+  return bits[0] ^ ((1U << vector_lanes) - 1);
 }
 
-template <class P>
-HWY_INLINE P half_turns_from(const P& word) {
-  return uniform_from(word) - 0.5;
-}
+/// Longer arrays are drawn in pieces of this many rows, which stay in the first-level cache.
+constexpr std::size_t piece_rows = 64;
 
 HWY_NOINLINE void draw_words(GeneratorRows& state, std::span<double> out) {
   const std::size_t width = state.width();
@@ -106,92 +111,59 @@ void draw_signs(GeneratorRows& state, std::span<double> out) {
   }
 }
 
-/// Turns pairs of words into pairs of normals, from `done` while a whole pack is left; returns how far it
-/// came.
-template <class P>
-HWY_NOINLINE std::size_t box_muller(double* first, double* second, std::size_t done, std::size_t size) {
-  for (std::size_t at = done; at + P::lanes <= size; at += P::lanes) {
-    radius_from(P::load(first + at)).store(first + at);
+/// Turns words into normals, and returns early at a vector with a candidate that needs settling.
+HWY_NOINLINE double* accept_normals(double* at, const double* end, double* candidates, unsigned& doubtful) {
+  for (; at != end; at += vector_lanes) {
+    const auto [edge, inner_edge] = One::load_pairs([at](std::size_t lane) {
+      return &ziggurat.edge[Ziggurat::layer_of(std::bit_cast<std::uint64_t>(at[lane]))];
+    });
+    const One x = (((One::load(at) & One::bits(mantissa_bits)) | One::all(2)) - 3.0) * edge;
+    if (const unsigned lanes = lanes_not_less(x.abs(), inner_edge); HWY_UNLIKELY(lanes != 0)) {
+      x.store(candidates);
+      doubtful = lanes;
+      break;
+    }
+    x.store(at);
   }
-  for (; done + P::lanes <= size; done += P::lanes) {
-    const P angle = half_turns_from(P::load(second + done));
-    (sine_pi(angle) * P::load(first + done)).store(second + done);
-    (cosine_pi(angle) * P::load(first + done)).store(first + done);
-  }
-  return done;
+  return at;
 }
 
-/// Works on 64 rows at a time, which stay in the first-level cache, and pairs their first half with their
-/// second. An odd row at the end drops its partner.
 void draw_normals(GeneratorRows& state, std::span<double> out) {
   const std::size_t width = state.width();
-  while (out.size() >= 2 * width) {
-    const std::size_t half = out.size() >= 64 * width ? 32 * width : out.size() / (2 * width) * width;
-    draw_words(state, out.first(2 * half));
-    const std::size_t done = box_muller<Pack<busy_vectors>>(out.data(), &out[half], 0, half);
-    if (done < half) box_muller<One>(out.data(), &out[half], done, half);
-    out = out.subspan(2 * half);
-  }
-  for (std::size_t lane = 0; lane < out.size(); lane += vector_lanes) {
-    Generators generators(state, lane);
-    double partner[vector_lanes];
-    generators.next().store(&out[lane]);
-    generators.next().store(partner);
-    generators.save();
-    box_muller<One>(&out[lane], partner, 0, vector_lanes);
+  double candidates[vector_lanes];
+  unsigned doubtful = 0;
+  while (!out.empty()) {
+    const std::span<double> piece = out.first(std::min(out.size(), piece_rows * width));
+    double* const end = piece.data() + piece.size();
+    draw_words(state, piece);
+    for (double* at = piece.data(); (at = accept_normals(at, end, candidates, doubtful)) != end;
+         at += vector_lanes) {
+      const std::size_t first_lane = (at - piece.data()) & (width - 1);
+      for (; doubtful != 0; doubtful &= doubtful - 1) {
+        const int i = std::countr_zero(doubtful);
+        candidates[i] = settle_normal(state, first_lane + i, std::bit_cast<std::uint64_t>(at[i]));
+      }
+      One::load(candidates).store(at);
+    }
+    out = out.subspan(piece.size());
   }
 }
 
-/// χ² with two or more degrees of freedom, by Marsaglia and Tsang (2000). With d = degrees/2 − 1/3, a normal
-/// x and t = x/√(9d), the value 2d(1 + t)³ is accepted with probability exp(3d·ρ), where ρ = ln(1 + t) − t +
-/// t²/2 − t³/3.
-class ChiSquareLaw {
- public:
-  explicit ChiSquareLaw(double degrees) : d_(degrees / 2 - 1.0 / 3), scale_(1 / std::sqrt(9 * d_)) {}
-
-  HWY_INLINE One t_of(const One& normal) const { return normal * scale_; }
-
-  HWY_INLINE One value(const One& t) const {
-    const One base = t + 1.0;
-    return (base * base) * (base * (2 * d_));
+HWY_NOINLINE One settle_chi_squares(GeneratorRows& state, std::size_t first_lane, ChiSquareLaw law, One t,
+                                    One u, unsigned doubtful) {
+  double ts[vector_lanes];
+  double us[vector_lanes];
+  t.store(ts);
+  u.store(us);
+  for (; doubtful != 0; doubtful &= doubtful - 1) {
+    const int i = std::countr_zero(doubtful);
+    ts[i] = settle_chi_square(state, first_lane + i, law, ts[i], us[i]);
   }
-
-  /// Acceptance is the event u > 1 − exp(3d·ρ). As −ρ ≤ t⁴/(4 min(1, 1 + t)), this test implies it. It needs
-  /// no logarithm, and fails about once in 18·degrees draws.
-  HWY_INLINE Mask surely_accepts(const One& t, const One& u) const {
-    const One t2 = t * t;
-    const One room = u.plus(u, One::if_less(t, One::all(0), t));
-    return hn::Lt((t2 * t2 * (0.75 * d_)).part[0], room.part[0]);
-  }
-
-  HWY_INLINE Mask accepts(const One& t, const One& u) const {
-    const One base = t + 1.0;
-    const One rho = logarithm(base.at_least(0x1p-60)) - t * polynomial(t, 1.0, -0.5, 1.0 / 3);
-    const Mask below = hn::Lt(logarithm(One::all(1) - u).part[0], (rho * (3 * d_)).part[0]);
-    return hn::Or(surely_accepts(t, u), hn::And(below, hn::Gt(base.part[0], hn::Zero(DoubleTag()))));
-  }
-
- private:
-  double d_;
-  double scale_;
-};
-
-/// Draws again in each lane that rejects t, until none does.
-HWY_NOINLINE One redraw(const ChiSquareLaw& law, GeneratorRows& state, std::size_t lane, One t, One u) {
-  Generators generators(state, lane);
-  Mask rejected = hn::Not(law.accepts(t, u));
-  while (!hn::AllFalse(DoubleTag(), rejected)) {
-    const One radius = radius_from(generators.next_in(rejected));
-    const One fresh = law.t_of(radius * cosine_pi(half_turns_from(generators.next_in(rejected))));
-    u = uniform_from(generators.next_in(rejected));
-    t.part[0] = hn::IfThenElse(rejected, fresh.part[0], t.part[0]);
-    rejected = hn::And(rejected, hn::Not(law.accepts(t, u)));
-  }
-  generators.save();
-  return t;
+  return One::load(ts);
 }
 
-/// Turns rows of normals into χ² draws.
+/// Turns rows of normals into χ² draws. In the terms of ChiSquareLaw, −ρ ≤ t⁴/(4 min(1, 1 + t)), so a
+/// candidate with ¾dt⁴ < u·min(1, 1 + t) is accepted without a logarithm. About one in 18·degrees is not.
 void normals_to_chi_squares(GeneratorRows& state, std::span<double> rows, double degrees) {
   if (degrees < 2) {
     for (double& x : rows) x = degrees < 1 ? 0 : x * x;
@@ -202,14 +174,17 @@ void normals_to_chi_squares(GeneratorRows& state, std::span<double> rows, double
   for (std::size_t lane = 0; lane < width; lane += vector_lanes) {
     Generators generators(state, lane);
     for (std::size_t at = lane; at < rows.size(); at += width) {
-      One t = law.t_of(One::load(&rows[at]));
+      const One t = One::load(&rows[at]) * law.scale;
+      const One t2 = t * t;
       const One u = uniform_from(generators.next());
-      if (HWY_UNLIKELY(!hn::AllTrue(DoubleTag(), law.surely_accepts(t, u)))) {
+      One base = t + 1.0;
+      const unsigned doubtful = lanes_not_less(t2 * t2 * (0.75 * law.d), u * base.at_most(1));
+      if (HWY_UNLIKELY(doubtful != 0)) {
         generators.save();
-        t = redraw(ChiSquareLaw(law), state, lane, t, u);
+        base = settle_chi_squares(state, lane, law, t, u, doubtful) + 1.0;
         generators = Generators(state, lane);
       }
-      law.value(t).store(&rows[at]);
+      ((base * base) * (base * (2 * law.d))).store(&rows[at]);
     }
     generators.save();
   }

@@ -17,8 +17,9 @@ struct StreamAddress {
 };
 static_assert(std::has_unique_object_representations_v<StreamAddress>, "padding would enter the hash");
 
-/// The state is two 128-bit hashes of the address. Streams thus start at unrelated places of a cycle of
-/// length 2²⁵⁶ − 1, where the chance that any two overlap is negligible.
+/// The state is two 128-bit hashes of the address. Streams thus start at unrelated places of the 2²⁵⁶
+/// states, where the chance that any two overlap is negligible. The counter keeps every cycle 2⁶⁴ long or
+/// more.
 void seed_lane(GeneratorRows& state, std::size_t lane, StreamAddress address) {
   for (address.half = 0; address.half < 2; ++address.half) {
     const Hash128 hash = hash128({reinterpret_cast<const char*>(&address), sizeof address});
@@ -27,10 +28,10 @@ void seed_lane(GeneratorRows& state, std::size_t lane, StreamAddress address) {
   }
 }
 
-/// Fills an array of any length by a `draw` that needs whole rows. What is left of the last rows is dropped.
+/// Fills an array of any length by a `draw` that needs whole rows. What is left of the last row is dropped.
 void fill_any_length(GeneratorRows& state, std::span<double> out,
                      void (*draw)(GeneratorRows&, std::span<double>)) {
-  std::array<double, 2 * RunStream::substreams> tail{};
+  std::array<double, RunStream::substreams> tail{};
   const std::size_t whole = out.size() - out.size() % tail.size();
   draw(state, out.first(whole));
   if (whole == out.size()) return;
@@ -42,7 +43,6 @@ void fill_any_length(GeneratorRows& state, std::span<double> out,
 
 LaneStreams::LaneStreams(const Hash128& key, std::uint32_t first_run, std::uint32_t count, Purpose purpose)
     : state_(4, count) {
-  // Padding lanes are seeded too: a generator left at zero would be rejected for ever.
   for (std::uint32_t lane = 0; lane < state_.width(); ++lane) {
     seed_lane(state_, lane, {.key = key, .run = first_run + lane, .purpose = purpose, .substream = 0});
   }

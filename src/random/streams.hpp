@@ -1,8 +1,8 @@
 // Random numbers, addressed by (key, run, purpose). They depend on that address and on the sequence of
 // calls, and not on the SIMD target, the lane, or the other runs of a group.
 //
-// Normal draws come in pairs, so two calls for one row each give other numbers than one call for two rows:
-// an engine draws in blocks of a fixed size.
+// Rejected draws are made good after the others, so two calls for one row each may give other numbers than
+// one call for two rows: an engine draws in blocks of a fixed size.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@
 
 namespace etasweep {
 
-/// The four words of a xoshiro256++ generator (Blackman and Vigna, 2021) in each lane.
+/// The four words of an SFC64 generator (Doty-Humphrey; also one of NumPy's) in each lane.
 using GeneratorRows = simd::BasicRows<std::uint64_t>;
 
 /// A stream for each of runs [first_run, first_run + count), one run in each lane. Every `out` is whole rows

@@ -24,10 +24,10 @@ struct Log {
     return {logarithm(x), x};
   }
 };
-struct SinCos {
+struct ErfValue {
   template <class P>
   static HWY_INLINE Sloped<P> of(const P& x) {
-    return {sine_pi(x), cosine_pi(x)};
+    return {erf_sigmoid(x).value, x};
   }
 };
 struct Erf {
@@ -72,8 +72,8 @@ void map(std::span<const double> x, double* first, double* second) {
 
 void map_exp(std::span<const double> x, double* value) { map<Exp>(x, value, nullptr); }
 void map_log(std::span<const double> x, double* value) { map<Log>(x, value, nullptr); }
-void map_sin_cos(std::span<const double> x, double* sine, double* cosine) { map<SinCos>(x, sine, cosine); }
 void map_erf(std::span<const double> x, double* value, double* slope) {
+  if (slope == nullptr) return map<ErfValue, busy_vectors>(x, value, nullptr);
   map<Erf, busy_vectors>(x, value, slope);
 }
 void map_tanh(std::span<const double> x, double* value, double* slope) {
@@ -88,15 +88,11 @@ namespace etasweep::simd {
 
 HWY_EXPORT(map_exp);
 HWY_EXPORT(map_log);
-HWY_EXPORT(map_sin_cos);
 HWY_EXPORT(map_erf);
 HWY_EXPORT(map_tanh);
 
 void exp(std::span<const double> x, double* value) { HWY_DYNAMIC_DISPATCH(map_exp)(x, value); }
 void log(std::span<const double> x, double* value) { HWY_DYNAMIC_DISPATCH(map_log)(x, value); }
-void sin_cos_pi(std::span<const double> x, double* sine, double* cosine) {
-  HWY_DYNAMIC_DISPATCH(map_sin_cos)(x, sine, cosine);
-}
 void erf_sigmoid(std::span<const double> x, double* value, double* slope) {
   HWY_DYNAMIC_DISPATCH(map_erf)(x, value, slope);
 }

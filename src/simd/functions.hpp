@@ -12,9 +12,6 @@ void exp(std::span<const double> x, double* value);
 /// ln x for positive, normal x, with a relative error below 3ε.
 void log(std::span<const double> x, double* value);
 
-/// sin πx and cos πx for |x| ≤ ½, with absolute errors below 3ε.
-void sin_cos_pi(std::span<const double> x, double* sine, double* cosine);
-
 /// erf(x/√2) for any x, with a relative error below 4ε; and unless `slope` is null the derivative, with an
 /// absolute error below 2ε. NaN gives NaN.
 void erf_sigmoid(std::span<const double> x, double* value, double* slope = nullptr);

@@ -1,6 +1,6 @@
 // Elementary functions of a Pack, with the same bits on every target. simd/functions.hpp states their errors.
 //
-// The polynomials are Chebyshev interpolants on the stated intervals, computed with 50 digits.
+// The polynomials for exp and log are Chebyshev interpolants on the stated intervals.
 #if defined(ETASWEEP_SIMD_MATH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef ETASWEEP_SIMD_MATH_INL
 #undef ETASWEEP_SIMD_MATH_INL
@@ -8,8 +8,10 @@
 #define ETASWEEP_SIMD_MATH_INL
 #endif
 
+#include <bit>
 #include <numbers>
 
+#include "simd/erf_table.hpp"
 #include "simd/pack-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -64,44 +66,38 @@ HWY_INLINE P logarithm(const P& x) {
   return (k * std::numbers::ln2).plus(s, series);
 }
 
-/// sin πx for |x| ≤ ½.
-template <class P>
-HWY_INLINE P sine_pi(const P& x) {
-  return x * polynomial(x * x, 3.1415926535897927, -5.1677127800497855, 2.5501640398618677,
-                        -0.599264528825224, 0.08214587881631043, -0.0073703643265304155,
-                        0.0004659870158043378, -2.113362735205297e-05);
-}
-
-/// cos πx for |x| ≤ ½.
-template <class P>
-HWY_INLINE P cosine_pi(const P& x) {
-  return polynomial(x * x, 1.0, -4.934802200544676, 4.058712126416497, -1.335262768843447,
-                    0.23533063012953284, -0.025806888737002202, 0.0019295562724817132,
-                    -0.00010456655338748738, 4.149564353942586e-06);
-}
-
 template <class P>
 struct Sloped {
   P value;
   P slope;
 };
 
-/// erf(x/√2) and its derivative. For x ≥ 0 and E = exp(−x²/2), erf(x/√2) = (1 − E) + E·x·p(x)/q(x).
-/// Both terms are positive, so one formula serves from 0 to ∞ without cancellation. p/q is the minimax fit
-/// for the relative error of the sum. The slope stops falling at |x| = 20, far short of denormal numbers.
+/// g(x) = erf(x/√2) and its derivative, from the nearest node r of erf_table. With d = |x| − r, u = rd and
+/// v = d², g′(r + d) = g′(r)·exp(−u − v/2), and its integral gives
+///
+///     g(r + d) = g(r) + g′(r)·d·[1 − u/2 + (u² − v)/6 − (u³ − 3uv)/24 + (u⁴ − 6u²v + 3v²)/120 − …].
+///
+/// As 0 is a node, the value keeps its relative accuracy there. The slope stops falling at |x| = 15, far
+/// short of denormal numbers.
 template <class P>
 HWY_INLINE Sloped<P> erf_sigmoid(const P& x) {
-  constexpr double root_two_over_pi = 0.7978845608028654;
-  const P a = x.abs().at_most(20);
-  const P p = polynomial(a, root_two_over_pi, 0.9003393320656188, 0.48077715339210275, 0.1498201287266509,
-                         0.028482334231544722, 0.0031255176738429987, 0.0001553184944696306);
-  const P q =
-      polynomial(a, 1.0, 1.7550650819167888, 1.3690554094486962, 0.6173425082969533, 0.17449687381581167,
-                 0.031074553723286814, 0.003249465768098708, 0.0001553179844656444);
-  const P ratio = a * p / q;
-  const Exponential<P> gauss = exponential(a * a * -0.5);
-  const P magnitude = gauss.less_one.minus(gauss.value, ratio).abs();
-  return {magnitude | x.sign_bit(), gauss.value * root_two_over_pi};
+  constexpr double rounder =
+      0x1.8p52 * erf_node_spacing;  // Adding it leaves the node's number in the low bits.
+  const P a = x.abs().at_most(15);
+  const P shifted = a + rounder;
+  double numbers[P::lanes];
+  shifted.store(numbers);
+  const auto [node_value, node_slope] = P::load_pairs([&](std::size_t lane) {
+    return &erf_table[2 * (std::bit_cast<std::uint64_t>(numbers[lane]) % erf_nodes)];
+  });
+  const P r = shifted - rounder;
+  const P d = a - r;
+  const P u = r * d;
+  const P v = d * d;
+  const P in_v = polynomial(u, -1.0 / 6, 1.0 / 8, -1.0 / 20).plus(v, P::all(1.0 / 40));
+  const P series = polynomial(u, 1.0, -1.0 / 2, 1.0 / 6, -1.0 / 24, 1.0 / 120).plus(v, in_v);
+  const P decay = polynomial(u.plus(v, P::all(0.5)), 1.0, -1.0, 1.0 / 2, -1.0 / 6, 1.0 / 24, -1.0 / 120);
+  return {node_value.plus(node_slope * d, series) | x.sign_bit(), node_slope * decay};
 }
 
 /// tanh x and its derivative: (1 − E)/(1 + E) and 4E/(1 + E)² with E = exp(−2|x|). The slope stops falling

@@ -11,6 +11,7 @@
 
 #include <hwy/highway.h>
 
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -45,6 +46,29 @@ HWY_INLINE Vector neg_mul_add(Vector a, Vector b, Vector c) {
 #endif
 }
 
+/// a where a < b, and else b, which includes the lanes where either is NaN. That is what x86 calls a minimum.
+HWY_INLINE Vector lesser(Vector a, Vector b) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  return hn::Min(a, b);
+#else
+  return hn::IfThenElse(hn::Lt(a, b), a, b);
+#endif
+}
+
+#if HWY_TARGET != HWY_SCALAR
+/// The two doubles at address(lane), then the two at address(lane + 2), and so on until the vector is full.
+template <class Tag, class Address>
+HWY_INLINE hn::Vec<Tag> load_alternate_pairs(Tag tag, const Address& address, std::size_t lane) {
+  if constexpr (hn::MaxLanes(Tag()) == 2) {
+    return hn::LoadU(tag, address(lane));
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, load_alternate_pairs(half, address, lane + hn::MaxLanes(half)),
+                       load_alternate_pairs(half, address, lane));
+  }
+}
+#endif
+
 /// The vectors in a Pack that keeps the CPU busy. The portable target is built to be small instead.
 constexpr std::size_t busy_vectors = vector_lanes == 1 ? 1 : vector_lanes == 8 ? 2 : 4;
 
@@ -65,6 +89,25 @@ struct Pack {
   static HWY_INLINE Pack all(double value) { ETASWEEP_EACH_VECTOR(hn::Set(DoubleTag(), value)); }
   static HWY_INLINE Pack load(const double* from) {
     ETASWEEP_EACH_VECTOR(hn::LoadU(DoubleTag(), from + i * vector_lanes));
+  }
+  /// A table look-up: in each lane, address(lane)[0] and address(lane)[1]. One load for each lane and two
+  /// shuffles take less time than two gather instructions.
+  template <class Address>
+  static HWY_INLINE std::array<Pack, 2> load_pairs(const Address& address) {
+#if HWY_TARGET == HWY_SCALAR
+    static_assert(N == 1);
+    return {load(address(0)), load(address(0) + 1)};
+#else
+    std::array<Pack, 2> pairs;
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < N; ++i) {
+      const Vector even = load_alternate_pairs(DoubleTag(), address, i * vector_lanes);
+      const Vector odd = load_alternate_pairs(DoubleTag(), address, i * vector_lanes + 1);
+      pairs[0].part[i] = hn::InterleaveLower(DoubleTag(), even, odd);
+      pairs[1].part[i] = hn::InterleaveUpper(DoubleTag(), even, odd);
+    }
+    return pairs;
+#endif
   }
   HWY_INLINE void store(double* to) const {
 #pragma GCC unroll 16
@@ -100,7 +143,9 @@ struct Pack {
     ETASWEEP_EACH_VECTOR(hn::IfThenElseZero(hn::Lt(a.part[i], b.part[i]), yes.part[i]));
   }
   /// NaN stays NaN.
-  HWY_INLINE Pack at_most(double limit) const { return if_less(all(limit), *this, all(limit), *this); }
+  HWY_INLINE Pack at_most(double limit) const {
+    ETASWEEP_EACH_VECTOR(lesser(hn::Set(DoubleTag(), limit), part[i]));
+  }
   HWY_INLINE Pack at_least(double limit) const { return if_less(*this, all(limit), all(limit), *this); }
 
   // The same lanes seen as 64-bit words.
