@@ -18,11 +18,10 @@ add_subdirectory(src/random)
 add_subdirectory(src/archive)
 
 add_subdirectory(src/models)
-<<<<<<< Updated upstream
 add_subdirectory(src/job)
-=======
 add_subdirectory(src/store)
->>>>>>> Stashed changes
+add_subdirectory(src/sweep)
+add_subdirectory(src/mpi)
 
 add_subdirectory(src/cli)
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "store/assignment.hpp"
 #include "store/catalog.hpp"
 
 namespace etasweep {
@@ -25,21 +26,6 @@ void refuse_conflicts(const Catalog& catalog, const std::vector<Study>& studies,
 
 /// A study as it is to be computed: with the stored times, and no fewer runs than a point already has.
 Plan make_plan(const Catalog& catalog, const Study& study, std::uint32_t number, bool overwrite);
-
-/// Runs [begin, end) of a point, and perhaps its theory.
-struct Missing {
-  std::uint32_t point = 0;
-  std::uint32_t begin = 0;
-  std::uint32_t end = 0;
-  bool theory = false;
-};
-
-struct Remainder {
-  std::vector<Missing> missing;  ///< By point.
-  std::uint64_t points_reused = 0;
-  std::uint64_t runs_reused = 0;
-  std::uint64_t runs_missing = 0;
-};
 
 /// Applies the plan to the catalog, in memory, and lists what it then lacks.
 Remainder find_remainder(Catalog& catalog, const Plan& plan);

@@ -17,12 +17,6 @@ struct StoreOptions {
   std::string base;  ///< An archive, perhaps missing, whose points of this shard are taken over first.
 };
 
-/// One study's plan, and what is left to do of it.
-struct Assignment {
-  Plan plan;
-  Remainder remainder;
-};
-
 class Store {
  public:
   /// Takes the lock, which is held until destruction.

@@ -1,0 +1,142 @@
+#include "mpi/rank_workers.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+namespace etasweep::mpi {
+namespace {
+
+// Beyond this, one more worker is worth less than a master with a core to itself.
+constexpr int most_ranks_with_a_computing_master = 64;
+
+constexpr double masters_longest_pause = 1e-3;
+constexpr double busy_ranks_pause = 0.02;
+
+struct Orders {
+  std::uint64_t threads = 0;
+  Briefing briefing;
+
+  void transfer(Transfer& io) { io(threads, briefing); }
+};
+
+template <class Content>
+struct ForThread {
+  std::uint64_t thread = 0;
+  Content content;
+
+  void transfer(Transfer& io) { io(thread, content); }
+};
+
+std::string host_name() {
+  char name[256] = {};
+  ::gethostname(name, sizeof name - 1);
+  return name;
+}
+
+void pass_messages(World& world, ThreadPool& pool, StopToken signalled) {
+  std::size_t busy = 0;
+  bool asked_to_stop = false;
+  Stopwatch quiet;
+  while (true) {
+    if (signalled.requested() && !std::exchange(asked_to_stop, true)) world.send(0, Tag::stop);
+    if (const std::optional<Message> message = world.poll()) {
+      if (message->tag == Tag::dismissal) return;
+      if (message->tag == Tag::stop) pool.stop();
+      if (message->tag == Tag::bundle) {
+        auto order = from_bytes<ForThread<Bundle>>(message->bytes);
+        pool.send(order.thread, std::move(order.content));
+        ++busy;
+      }
+      continue;
+    }
+    // A finished bundle ends the sleep at once, so a rank whose threads are all busy need hardly poll.
+    const bool expects_nothing = busy == pool.size() && !world.is_sending();
+    const double pause =
+        expects_nothing ? busy_ranks_pause : polling_pause(quiet.seconds(), busy_ranks_pause);
+    if (std::optional<Delivery> delivery = pool.receive(pause)) {
+      world.send(0, Tag::report, to_bytes(ForThread<Report>{delivery->worker, std::move(delivery->report)}));
+      --busy;
+      quiet = {};
+    }
+  }
+}
+
+}  // namespace
+
+RankWorkers::RankWorkers(World& world, std::size_t threads)
+    : world_(world),
+      threads_(threads),
+      own_threads_(world.size() <= most_ranks_with_a_computing_master ? threads : 0) {
+  std::map<std::string, std::size_t> ranks_on = {{host_name(), 1}};
+  for (int greeted = 1; greeted < world.size(); ++greeted) {
+    ranks_per_host_ = std::max(ranks_per_host_, ++ranks_on[world.wait().bytes]);
+  }
+}
+
+// Messages between two ranks keep their order, so after its farewell a rank has nothing left on the way.
+RankWorkers::~RankWorkers() {
+  tell_all(Tag::dismissal);
+  for (int gone = 1; gone < world_.size();) gone += world_.wait().tag == Tag::farewell ? 1 : 0;
+}
+
+void RankWorkers::tell_all(Tag tag, const std::string& bytes) {
+  for (int rank = 1; rank < world_.size(); ++rank) world_.send(rank, tag, bytes);
+}
+
+void RankWorkers::brief(const Briefing& briefing, const Models& models) {
+  own_pool_ = std::make_unique<ThreadPool>(Runner(briefing, models), own_threads_);
+  tell_all(Tag::briefing, to_bytes(Orders{threads_, briefing}));
+}
+
+std::size_t RankWorkers::size() const {
+  return own_threads_ + static_cast<std::size_t>(world_.size() - 1) * threads_;
+}
+
+void RankWorkers::send(std::size_t worker, Bundle bundle) {
+  if (worker < own_threads_) {
+    own_pool_->send(worker, std::move(bundle));
+    return;
+  }
+  const std::size_t remote = worker - own_threads_;
+  world_.send(static_cast<int>(1 + remote / threads_), Tag::bundle,
+              to_bytes(ForThread<Bundle>{remote % threads_, std::move(bundle)}));
+}
+
+std::optional<Delivery> RankWorkers::receive(double seconds) {
+  const Stopwatch waiting;
+  for (double pause = 0; waiting.seconds() < seconds;
+       pause = polling_pause(quiet_.seconds(), masters_longest_pause)) {
+    if (std::optional<Delivery> delivery = own_pool_->receive(pause)) return delivery;
+    const std::optional<Message> message = world_.poll();
+    if (!message) continue;
+    quiet_ = {};
+    if (message->tag == Tag::stop) {
+      wants_stop_ = true;
+      break;
+    }
+    auto report = from_bytes<ForThread<Report>>(message->bytes);
+    return Delivery{own_threads_ + static_cast<std::size_t>(message->rank - 1) * threads_ + report.thread,
+                    std::move(report.content)};
+  }
+  return std::nullopt;
+}
+
+void RankWorkers::stop() {
+  own_pool_->stop();
+  tell_all(Tag::stop);
+}
+
+void serve(World& world, const Models& models, StopToken signalled) {
+  world.send(0, Tag::greeting, host_name());
+  if (const Message first = world.wait(); first.tag == Tag::briefing) {
+    auto orders = from_bytes<Orders>(first.bytes);
+    ThreadPool pool(Runner(std::move(orders.briefing), models), orders.threads);
+    pass_messages(world, pool, signalled);
+  }
+  world.send(0, Tag::farewell);
+}
+
+}  // namespace etasweep::mpi

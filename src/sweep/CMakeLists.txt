@@ -1,0 +1,10 @@
+etasweep_module(sweep
+  SOURCES
+    master.cpp
+    pilot.cpp
+    runner.cpp
+    saved_state.cpp
+    scheduler.cpp
+    thread_pool.cpp
+    workload.cpp
+  PUBLIC etasweep_journal Threads::Threads)

@@ -1,0 +1,118 @@
+#include "sweep/master.hpp"
+
+#include <exception>
+
+#include "core/clock.hpp"
+#include "store/journal.hpp"
+
+namespace etasweep {
+namespace {
+
+constexpr double tick_seconds = 0.2;
+constexpr double forecast_seconds = 1;
+constexpr double longest_sleep = 0.05;
+
+class Master {
+ public:
+  Master(Workload& workload, Workers& workers, const MasterHooks& hooks)
+      : workload_(workload),
+        workers_(workers),
+        hooks_(hooks),
+        scheduler_(workload.take_demands(), workers.size()) {
+    for (std::size_t worker = workers.size(); worker-- > 0;) idle_.push_back(worker);
+  }
+
+  SweepOutcome run(StopToken stop) {
+    while (true) {
+      if (!stopping_ && (stop.requested() || workers_.wants_stop() || error_)) {
+        stopping_ = true;
+        workers_.stop();
+      }
+      hand_out();
+      if (scheduler_.busy_workers() == 0) break;
+      if (std::optional<Delivery> delivery = workers_.receive(longest_sleep)) take(*delivery);
+      if (since_tick_.seconds() > tick_seconds) tick();
+    }
+    if (error_) std::rethrow_exception(error_);
+    return {progress(), !scheduler_.has_waiting_work()};
+  }
+
+ private:
+  void hand_out() {
+    while (!stopping_ && !idle_.empty() && scheduler_.has_waiting_work()) {
+      Bundle bundle = scheduler_.assign(idle_.back());
+      if (bundle.tasks.empty()) return;
+      for (Task& task : bundle.tasks) workload_.fill_in(task);
+      workers_.send(idle_.back(), std::move(bundle));
+      idle_.pop_back();
+    }
+  }
+
+  // The worker gets its next bundle before its results are written, so that it does not wait for the disk.
+  void take(const Delivery& delivery) {
+    const Report& report = delivery.report;
+    scheduler_.report(delivery.worker, report.tasks);
+    idle_.push_back(delivery.worker);
+    hand_out();
+    if (!store(report.frames)) return;
+    for (const std::string& path : report.spent_states) discard_file(path);
+    for (const std::string& message : report.messages) hooks_.tell(message);
+    for (const TaskProgress& task : report.tasks) {
+      done_.runs_done += task.runs_done;
+      done_.theories_done += task.theory_done;
+    }
+  }
+
+  bool store(std::string_view frames) {
+    try {
+      if (!error_) hooks_.store(frames);
+    } catch (const IoError&) {
+      error_ = std::current_exception();
+    }
+    return !error_;
+  }
+
+  SweepProgress progress() const {
+    SweepProgress now = done_;
+    now.elapsed_seconds = clock_.seconds();
+    now.failed_points = scheduler_.failed_points();
+    const auto workers = static_cast<double>(workers_.size());
+    const double spent = scheduler_.seconds_spent();
+    const double left = scheduler_.seconds_left();
+    now.forecast.fraction_done = spent + left > 0 ? spent / (spent + left) : 1;
+    now.forecast.seconds_left = left / workers;
+    return now;
+  }
+
+  void tick() {
+    since_tick_ = {};
+    hooks_.show(progress());
+    if (has_forecast_ && since_forecast_.seconds() < forecast_seconds) return;
+    has_forecast_ = true;
+    since_forecast_ = {};
+    std::string frame;
+    append_record(frame, RecordKind::forecast, progress().forecast);
+    store(frame);
+  }
+
+  Workload& workload_;
+  Workers& workers_;
+  const MasterHooks& hooks_;
+  Scheduler scheduler_;
+  std::vector<std::size_t> idle_;
+  SweepProgress done_;
+  Stopwatch clock_;
+  Stopwatch since_tick_;
+  Stopwatch since_forecast_;
+  bool has_forecast_ = false;
+  bool stopping_ = false;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+SweepOutcome run_sweep(Workload& workload, Workers& workers, const MasterHooks& hooks, StopToken stop) {
+  return Master(workload, workers, hooks).run(stop);
+}
+
+}  // namespace etasweep

@@ -1,0 +1,21 @@
+// Computes bundles: the only place where the sweep calls a model's theory and engines.
+#pragma once
+
+#include "core/stop.hpp"
+#include "sweep/task.hpp"
+
+namespace etasweep {
+
+class Runner {
+ public:
+  Runner(Briefing briefing, const Models& models);
+
+  /// May be called from several threads. What a model throws fails that task's point, and no other.
+  Report run(const Bundle& bundle, StopToken stop) const;
+
+ private:
+  Briefing briefing_;
+  std::vector<StudyHeader> studies_;
+};
+
+}  // namespace etasweep

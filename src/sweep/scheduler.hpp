@@ -1,0 +1,78 @@
+// Decides who computes what next. A plain state machine: it has no clock, no threads and no I/O.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <unordered_set>
+#include <vector>
+
+#include "sweep/task.hpp"
+
+namespace etasweep {
+
+/// What is left of a point, with the model's estimates of its cost.
+struct Demand {
+  std::uint32_t point = 0;
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+  float theory_seconds = 0;  ///< 0 if the theory is not wanted.
+  float run_seconds = 0;
+  float block_bytes = 0;  ///< The size of one block's statistics.
+  std::uint16_t plan = 0;
+  std::uint8_t log2_group = 0;
+  bool ends_ensemble = false;
+
+  std::uint32_t group() const { return 1U << log2_group; }
+};
+
+class Scheduler {
+ public:
+  Scheduler(std::deque<Demand> demands, std::size_t workers);
+
+  /// For an idle worker; without tasks if there is nothing to hand out now. Tasks lack their engine and
+  /// values.
+  Bundle assign(std::size_t worker);
+
+  /// Takes a worker's answer to its bundle. What it did not do is handed out again, unless its point failed.
+  void report(std::size_t worker, const std::vector<TaskProgress>& progress);
+
+  bool has_waiting_work() const { return !waiting_.empty(); }
+  std::size_t busy_workers() const { return busy_; }
+  std::size_t failed_points() const { return failed_.size(); }
+
+  /// Core-seconds of the work that is waiting or under way, by the estimates as corrected so far.
+  double seconds_left() const;
+
+  /// Core-seconds that the workers have reported.
+  double seconds_spent() const { return spent_; }
+
+ private:
+  // The ratio of measured to estimated time, for one kind of work in one study.
+  struct Calibration {
+    double measured = 0;
+    double estimated = 0;
+    double outstanding = 0;  // Estimated, of what is waiting or under way.
+
+    double factor() const { return estimated > 0 ? measured / estimated : 1; }
+    void record(double measured_seconds, double estimated_seconds);
+  };
+  struct PlanCalibration {
+    Calibration theory;
+    Calibration runs;
+  };
+
+  double bundle_seconds() const;
+  Demand cut(Demand& demand, double seconds) const;
+  double expected_seconds(const Demand& demand) const;
+  void account(const Demand& demand, double sign);
+  bool has_failed(const Demand& demand) const;
+
+  std::deque<Demand> waiting_;
+  std::vector<std::vector<Demand>> under_way_;  // By worker.
+  std::vector<PlanCalibration> calibrations_;
+  std::unordered_set<std::uint64_t> failed_;
+  std::size_t busy_ = 0;
+  double spent_ = 0;
+};
+
+}  // namespace etasweep

@@ -1,0 +1,33 @@
+// The work of one invocation: its plans, and the cost of what they lack.
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "store/assignment.hpp"
+#include "sweep/scheduler.hpp"
+
+namespace etasweep {
+
+class Workload {
+ public:
+  Workload(std::vector<Assignment> assignments, const Models& models);
+
+  /// Can be taken once.
+  std::deque<Demand> take_demands() { return std::exchange(demands_, {}); }
+
+  /// Gives a task of the scheduler's its engine and its point.
+  void fill_in(Task& task) const;
+
+  std::vector<PortableHeader> headers() const;
+
+ private:
+  std::vector<Plan> plans_;
+  std::deque<Demand> demands_;
+};
+
+/// What one worker may need for one point, with the buffers for its values.
+double task_memory_bytes(const Request& request, std::uint32_t runs);
+
+}  // namespace etasweep
