@@ -3,6 +3,8 @@ etasweep_module(online_setup
   SOURCES activation.cpp generalisation.cpp setup.cpp
   PUBLIC etasweep_model etasweep_gaussian)
 
+add_subdirectory(engines)
+
 etasweep_module(online
   SOURCES check.cpp declaration.cpp model.cpp
-  PUBLIC etasweep_online_setup)
+  PUBLIC etasweep_online_setup etasweep_online_engines)

@@ -1,9 +1,8 @@
 #include "models/online/model.hpp"
 
-#include <stdexcept>
-
 #include "models/online/check.hpp"
 #include "models/online/declaration.hpp"
+#include "models/online/engines/engines.hpp"
 #include "models/study.hpp"
 
 namespace etasweep::online {
@@ -33,13 +32,17 @@ class OnlineModel final : public Model {
     return K * (K + 1) / 2 + K * K + (point["scaling"] == 1 ? trained : 0);
   }
 
-  Cost cost(const Request& /*request*/) const override { return {.theory_seconds = 1e-3}; }
+  Cost cost(const Request& request) const override {
+    Cost estimate = simulation_cost(request);
+    estimate.theory_seconds = 1e-3;
+    return estimate;
+  }
 
   void theory(const Request& /*request*/, Values& /*theory*/, StopToken /*stop*/) const override {}
 
-  std::unique_ptr<Simulation> simulate(const Request& /*request*/, std::uint32_t /*first_run*/,
-                                       std::uint32_t /*count*/) const override {
-    throw std::runtime_error("the on-line model has no engine");
+  std::unique_ptr<Simulation> simulate(const Request& request, std::uint32_t first_run,
+                                       std::uint32_t count) const override {
+    return online::simulate(request, first_run, count);
   }
 
  private:

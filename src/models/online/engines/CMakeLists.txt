@@ -1,0 +1,17 @@
+etasweep_module(online_engines
+  SOURCES
+    activations.cpp
+    coordinates.cpp
+    critical.cpp
+    curve.cpp
+    direct.cpp
+    engines.cpp
+    growth.cpp
+    matching.cpp
+    plateau.cpp
+    reduced.cpp
+    root_search.cpp
+    zero_modes.cpp
+  SIMD_SOURCES long_vectors.cpp reduced_step.cpp
+  PUBLIC etasweep_online_setup etasweep_random
+  PRIVATE etasweep_highway)
