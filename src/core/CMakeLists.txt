@@ -2,6 +2,7 @@ etasweep_module(core
   SOURCES
     error.cpp
     hash.cpp
+    json.cpp
     layout.cpp
     parameter.cpp
     point.cpp
