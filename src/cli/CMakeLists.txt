@@ -1,10 +1,17 @@
 add_executable(etasweep
   command.cpp
+  compare.cpp
+  describe.cpp
   main.cpp
+  query.cpp
   resources.cpp
+  schema.cpp
+  tables.cpp
 )
 target_link_libraries(etasweep PRIVATE
   Boost::program_options
+  etasweep_job
+  etasweep_query
   etasweep_registry
 )
 set_target_properties(etasweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -3,4 +3,11 @@
 
 #include "cli/command.hpp"
 
-namespace etasweep::cli {}  // namespace etasweep::cli
+namespace etasweep::cli {
+
+Command compare_command();
+Command describe_command();
+Command query_command();
+Command schema_command();
+
+}  // namespace etasweep::cli

@@ -11,7 +11,12 @@
 namespace etasweep::cli {
 
 const std::vector<Command>& all_commands() {
-  static const std::vector<Command> commands = {};
+  static const std::vector<Command> commands = {
+      query_command(),
+      compare_command(),
+      describe_command(),
+      schema_command(),
+  };
   return commands;
 }
 

@@ -1,4 +1,4 @@
-// The axes of a study in a few short lines.
+// Axes and parameters in words.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -66,6 +66,24 @@ std::vector<std::string> describe_axes(const Study& study) {
   }
   if (!fixed.empty()) lines.push_back("fixed: " + join(fixed, ", "));
   return lines;
+}
+
+std::string describe_values(const Parameter& parameter) {
+  std::vector<std::string> facts = {parameter.requirement()};
+  if (parameter.required) {
+    facts.emplace_back("required");
+  } else if (!parameter.default_from.empty()) {
+    facts.push_back("default: as " + parameter.default_from);
+  } else {
+    const double value = parameter.type == ParameterType::choice ? 0 : parameter.default_value;
+    facts.push_back(fmt::format("default: {}", spell_value(parameter, value)));
+  }
+  if (!parameter.measures.empty())
+    facts.push_back(fmt::format("only for {}", join(parameter.measures, ", ")));
+  if (parameter.is_time) facts.emplace_back("one run records all its values");
+  if (parameter.network == NetworkShape::vector) facts.emplace_back("or a vector under network");
+  if (parameter.network == NetworkShape::matrix) facts.emplace_back("or a matrix under network");
+  return join(facts, "; ");
 }
 
 }  // namespace etasweep

@@ -20,4 +20,7 @@ Study read_job_text(const std::string& text, const std::string& source,
 /// Short lines that show the axes as they were read, such as "N: 50, 200", and then the fixed values.
 std::vector<std::string> describe_axes(const Study& study);
 
+/// What a job may give for a parameter: "a finite number above 0; default 1; only for measure curve".
+std::string describe_values(const Parameter& parameter);
+
 }  // namespace etasweep
