@@ -1,1 +1,26 @@
-etasweep_module(batch SOURCES batch_model.cpp declaration.cpp PUBLIC etasweep_model)
+etasweep_module(batch
+  SOURCES
+    batch_model.cpp
+    cost.cpp
+    covariance.cpp
+    declaration.cpp
+    descent.cpp
+    setup.cpp
+    teacher.cpp
+    engines/bidiagonal.cpp
+    engines/bisection.cpp
+    engines/direct_set.cpp
+    engines/draws.cpp
+    engines/householder.cpp
+    engines/reduced_set.cpp
+    engines/simulation.cpp
+    engines/singular_modes.cpp
+    engines/spectrum_run.cpp
+    engines/training_runs.cpp
+    engines/tridiagonal.cpp
+    theory/learning_curve.cpp
+    theory/spectrum.cpp
+    theory/theory.cpp
+  SIMD_SOURCES kernels.cpp
+  PUBLIC etasweep_model
+  PRIVATE etasweep_highway etasweep_quadrature etasweep_random etasweep_tracy_widom)

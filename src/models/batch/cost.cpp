@@ -1,0 +1,102 @@
+// The factors are nanoseconds on one core with AVX2.
+#include "models/batch/cost.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "models/batch/engines/run.hpp"
+#include "models/study.hpp"
+
+namespace etasweep::batch {
+namespace {
+
+struct Effort {
+  double nanoseconds = 0;
+  double doubles = 0;
+};
+
+// What a run is asked for, as far as it decides the cost.
+struct Workload {
+  MeasureKind measure = MeasureKind::curve;
+  double N = 0;
+  double P = 0;
+  bool anisotropic = false;
+  double steps = 0;
+  bool beyond_steps = false;  // Whether a finite time lies beyond the stepping limit.
+  bool fixed_point = false;
+
+  double rank() const { return std::min(N, P); }
+  bool trains() const { return measure == MeasureKind::curve || measure == MeasureKind::stopping; }
+};
+
+Workload workload_of(const Request& request) {
+  const Point& point = request.point;
+  Workload work{
+      .measure = measure_of(request), .N = point["N"], .anisotropic = point["spectrum_exponent"] != 0};
+  work.P = example_count(point["alpha"], work.N);
+  const std::vector<double>& times = request.study.times;
+  const auto finite_end = std::lower_bound(times.begin(), times.end(), infinity);
+  double last = finite_end == times.begin() ? 0 : *(finite_end - 1);
+  if (work.measure == MeasureKind::stopping && request.engine == Engine::reduced) {
+    last = std::min(point["t_max"], 20 / point["eta"]);
+  }
+  const double limit = stepping_limit(request.engine, work.N, work.P);
+  work.steps = std::min(last, limit) + 1;
+  work.beyond_steps = last > limit;
+  work.fixed_point = finite_end != times.end() || work.measure == MeasureKind::stopping;
+  return work;
+}
+
+Effort reduced_effort(const Workload& work) {
+  const double n = work.rank();
+  if (!work.trains())
+    return {3000 + (work.measure == MeasureKind::critical ? 25 : 40) * n + 2000 * std::cbrt(n), 2 * n};
+  const double reach = std::min(n, 10 * std::sqrt(work.steps));
+  Effort effort{2000 + 5 * work.P + work.steps * (30 + 0.6 * reach), 12 * reach};
+  if (work.fixed_point || work.beyond_steps) effort.doubles = 24 * n;
+  if (work.fixed_point) effort.nanoseconds += 150 * n;
+  if (work.beyond_steps) effort.nanoseconds += 50 * n * n;
+  return effort;
+}
+
+Effort direct_effort(const Workload& work) {
+  const double entries = work.P * (work.N + 8);
+  Effort effort{2000 + 4 * entries + 50 * work.P, entries};
+  if (work.trains()) effort.nanoseconds += work.steps * (200 + 0.2 * entries);
+  if (work.trains() && !work.fixed_point && !work.beyond_steps) return effort;
+  effort.nanoseconds += work.rank() * (0.3 * entries + 20 * work.P + 500);
+  if (work.trains() && work.anisotropic) {
+    effort.nanoseconds += work.rank() * work.N * (0.3 * work.N + work.rank());
+    effort.doubles += work.N * work.N;
+  }
+  return effort;
+}
+
+double theory_nanoseconds(const Request& request) {
+  const MeasureKind measure = measure_of(request);
+  const bool anisotropic = request.point["spectrum_exponent"] != 0;
+  if (measure == MeasureKind::stability || measure == MeasureKind::critical) return anisotropic ? 2e5 : 1000;
+  const double momentum = request.point["momentum"];
+  const double per_time = momentum > 0 ? 5000 + 500 / (1 - momentum) : 500;
+  const double times = measure == MeasureKind::curve ? static_cast<double>(request.study.times.size())
+                                                     : 400 + 10 * momentum / (1 - momentum);
+  return (anisotropic ? 3e6 : 5000) + times * per_time;
+}
+
+}  // namespace
+
+Cost estimate_cost(const Request& request) {
+  const auto times = static_cast<double>(request.study.times.size());
+  Cost cost{.theory_seconds = 1e-9 * theory_nanoseconds(request), .memory_bytes = 1e5 + 40 * times};
+  if (request.engine == Engine::none) return cost;
+  const Workload work = workload_of(request);
+  const Effort effort = request.engine == Engine::reduced ? reduced_effort(work) : direct_effort(work);
+  cost.run_seconds = 1e-9 * (effort.nanoseconds + 20 * times);
+  cost.memory_bytes += 8 * effort.doubles;
+  // Runs are grouped only to share the reading of the point, which matters for the shortest.
+  cost.group = std::bit_floor(static_cast<std::uint32_t>(std::clamp(2e-4 / cost.run_seconds, 1.0, 32.0)));
+  return cost;
+}
+
+}  // namespace etasweep::batch

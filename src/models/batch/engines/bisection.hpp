@@ -1,0 +1,52 @@
+// The extreme eigenvalues of B^T B for a bidiagonal B, by counting the eigenvalues below trial values.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/bytes.hpp"
+#include "models/batch/engines/budget.hpp"
+
+namespace etasweep::batch {
+
+/// The squares of the entries of an upper bidiagonal matrix; `above` ends in 0.
+struct SquaredBidiagonal {
+  std::vector<double> diagonal;
+  std::vector<double> above;
+
+  void transfer(Transfer& io) { io(diagonal, above); }
+};
+
+/// Finds the largest eigenvalue, or the smallest that is not 0, to the last bit. Plain data, so it can be
+/// saved.
+///
+/// In the bidiagonal form of a random matrix the extreme eigenvectors live in the first n^(1/3) or so rows.
+/// So the search runs on those alone, and a single pass over all rows confirms it or sends it on with all of
+/// them.
+class ExtremeEigenvalue {
+ public:
+  enum class End : std::uint8_t { highest, lowest };
+
+  explicit ExtremeEigenvalue(End end) : end_(end) {}
+
+  bool advance(const SquaredBidiagonal& matrix, Budget& budget);
+  double value() const;
+
+ private:
+  // Positive doubles are ordered as their bits are, and dividing an interval of bits needs no scale.
+  struct Bracket {
+    std::uint64_t below = 0;
+    std::uint64_t at_or_above = 0;
+  };
+
+  void start(const SquaredBidiagonal& matrix);
+  void narrow(const SquaredBidiagonal& matrix, std::uint64_t first, std::uint64_t stride);
+
+  End end_;
+  std::size_t rows_ = 0;  // In use.
+  double nullity_ = 0;
+  Bracket whole_;
+  Bracket bracket_;
+};
+
+}  // namespace etasweep::batch

@@ -1,0 +1,44 @@
+// The direct engine: the whole P x N matrix of inputs, and gradient descent on it as the model defines it.
+#pragma once
+
+#include "models/batch/engines/training_set.hpp"
+
+namespace etasweep::batch {
+
+class DirectSet final : public TrainingSet {
+ public:
+  DirectSet(const RunSetup& setup, std::uint32_t run);
+
+  bool draw(Budget& budget) override;
+  Observation step(Budget& budget) override;
+  double squared_step() const override;
+  bool solves_directly() const override { return false; }
+  bool solve(FixedPoint& result, Budget& budget) override;
+  bool bidiagonalise(Bidiagonal& result, Budget& budget) override;
+  std::span<const double> whitened_teacher() const override;
+  void transfer(Transfer& io) override;
+
+  /// The drawn A, y and w*, with padding, until `bidiagonalise` is called.
+  const Matrix& matrix() const { return matrix_; }
+  const Vector& labels() const { return labels_; }
+  const Vector& teacher() const { return teacher_; }
+
+ private:
+  void draw_teacher();
+  void draw_example(std::size_t row);
+  Vector whitened(Vector weights) const;
+  Matrix initial_frame() const;
+
+  const RunSetup& setup_;
+  std::uint32_t run_;
+  RunStream inputs_;
+  std::size_t examples_drawn_ = 0;
+  Matrix matrix_;
+  Vector labels_;
+  Vector teacher_;
+  Vector whitened_teacher_;
+  Vector weights_;
+  Vector velocity_;
+};
+
+}  // namespace etasweep::batch

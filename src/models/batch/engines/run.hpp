@@ -1,0 +1,36 @@
+// One run of one measure.
+#pragma once
+
+#include <memory>
+
+#include "models/batch/engines/budget.hpp"
+#include "models/batch/engines/draws.hpp"
+
+namespace etasweep::batch {
+
+class Run {
+ public:
+  virtual ~Run() = default;
+
+  /// Writes results into `row` as they come. True when the run is complete.
+  virtual bool advance(Budget& budget, Values& values, std::size_t row) = 0;
+  virtual void transfer(Transfer& io) = 0;
+};
+
+/// The request and the setup outlive the run.
+struct RunAddress {
+  const Request& request;
+  const RunSetup& setup;
+  std::uint32_t run;
+};
+
+std::unique_ptr<Run> make_curve_run(const RunAddress& address);
+std::unique_ptr<Run> make_stopping_run(const RunAddress& address);
+
+/// For stability and critical, which need only the ends of the spectrum.
+std::unique_ptr<Run> make_spectrum_run(const RunAddress& address);
+
+/// The steps that cost about as much as the singular values. Later times come from those.
+double stepping_limit(Engine engine, double N, double P);
+
+}  // namespace etasweep::batch

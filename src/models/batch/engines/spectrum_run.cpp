@@ -1,0 +1,115 @@
+// The runs that need only the ends of the spectrum of B: stability and the critical rate.
+#include <algorithm>
+
+#include "models/batch/engines/bisection.hpp"
+#include "models/batch/engines/direct_set.hpp"
+#include "models/batch/engines/run.hpp"
+#include "models/batch/engines/singular_modes.hpp"
+
+namespace etasweep::batch {
+namespace {
+
+class SpectrumRun : public Run {
+ public:
+  bool advance(Budget& budget, Values& values, std::size_t row) final {
+    if (!draw(budget) || !highest_.advance(squares_, budget)) return false;
+    const double top = highest_.value();
+    if (setup_.measure == MeasureKind::critical) {
+      values.of("eta_c", row)[0] = setup_.critical_eta(top);
+      return true;
+    }
+    if (!lowest_.advance(squares_, budget)) return false;
+    const auto log_root = [&](double xi) {
+      return Root(setup_.descent, xi, setup_.descent.margin(xi)).log_size;
+    };
+    values.of("rate", row)[0] = 2 * std::max(log_root(top), log_root(lowest_.value()));
+    values.of("unstable", row)[0] = diverges(setup_.descent, top) ? 1 : 0;
+    return true;
+  }
+
+  void transfer(Transfer& io) override { io(squares_, highest_, lowest_); }
+
+ protected:
+  explicit SpectrumRun(const RunSetup& setup) : setup_(setup) {}
+
+  /// Fills squares_ with a matrix that has the non-zero spectrum of B.
+  virtual bool draw(Budget& budget) = 0;
+
+  const RunSetup& setup_;
+  SquaredBidiagonal squares_;
+
+ private:
+  ExtremeEigenvalue highest_{ExtremeEigenvalue::End::highest};
+  ExtremeEigenvalue lowest_{ExtremeEigenvalue::End::lowest};
+};
+
+// The model of Dumitriu and Edelman (2002): with n <= m the sides of X, the diagonal is chi(m), chi(m - 1),
+// ... and the entries above it are chi(n - 1), chi(n - 2), ...
+class ReducedSpectrumRun final : public SpectrumRun {
+ public:
+  explicit ReducedSpectrumRun(const RunAddress& address)
+      : SpectrumRun(address.setup), lengths_(setup_.key, address.run, Purpose::input_lengths) {}
+
+  void transfer(Transfer& io) override {
+    SpectrumRun::transfer(io);
+    io(lengths_);
+  }
+
+ private:
+  bool draw(Budget& budget) override {
+    constexpr std::size_t rows_per_draw = 4096;
+    const auto [size, longer] = std::minmax(setup_.inputs, setup_.examples);
+    squares_.diagonal.reserve(size);
+    squares_.above.reserve(size);
+    for (std::size_t done = squares_.diagonal.size(); done < size; done += rows_per_draw) {
+      if (budget.spent()) return false;
+      const std::size_t count = std::min(rows_per_draw, size - done);
+      append(squares_.diagonal, count, longer - done);
+      append(squares_.above, count, size - 1 - done);
+      budget.spend(25 * static_cast<double>(count));
+    }
+    return true;
+  }
+
+  void append(std::vector<double>& entries, std::size_t count, std::size_t degrees) {
+    entries.resize(entries.size() + count);
+    const std::span<double> added = std::span(entries).last(count);
+    falling_chi_squares(lengths_, static_cast<double>(degrees), added);
+    const double scale = 1 / setup_.N;
+    for (double& entry : added) entry *= scale;
+  }
+
+  RunStream lengths_;
+};
+
+class DirectSpectrumRun final : public SpectrumRun {
+ public:
+  explicit DirectSpectrumRun(const RunAddress& address)
+      : SpectrumRun(address.setup), set_(setup_, address.run) {}
+
+  void transfer(Transfer& io) override {
+    SpectrumRun::transfer(io);
+    io(set_, matrix_);
+  }
+
+ private:
+  bool draw(Budget& budget) override {
+    if (!squares_.diagonal.empty()) return true;
+    if (!set_.draw(budget) || !set_.bidiagonalise(matrix_, budget)) return false;
+    for (const double entry : matrix_.diagonal) squares_.diagonal.push_back(entry * entry);
+    for (const double entry : matrix_.above) squares_.above.push_back(entry * entry);
+    return true;
+  }
+
+  DirectSet set_;
+  Bidiagonal matrix_;
+};
+
+}  // namespace
+
+std::unique_ptr<Run> make_spectrum_run(const RunAddress& address) {
+  if (address.request.engine == Engine::reduced) return std::make_unique<ReducedSpectrumRun>(address);
+  return std::make_unique<DirectSpectrumRun>(address);
+}
+
+}  // namespace etasweep::batch

@@ -1,0 +1,77 @@
+// The inner loops of the batch model. They run along one run's arrays, so an ensemble of any size fills the
+// vectors. Every sum is kept as `block` partial sums in a fixed order, which gives the same bits on every
+// target.
+//
+// Unless a function says otherwise, its lengths are multiples of `block`.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "models/batch/descent.hpp"
+
+namespace etasweep::batch {
+
+inline constexpr std::size_t block = 8;
+
+constexpr std::size_t padded(std::size_t size) { return (size + block - 1) / block * block; }
+
+double dot(std::span<const double> a, const double* b);
+
+/// sum += factor * a
+void add_multiple(double factor, std::span<const double> a, double* sum);
+
+/// Numbers z = sign exp(log_size), and places for z^t and 1 - z^t. Of any length.
+struct Powers {
+  std::span<const double> log_size;
+  std::span<const double> sign;
+  std::span<double> power;
+  std::span<double> complement;
+};
+
+/// For whole t > 0. Powers below 1e-304 become 0, and those above 1e307 infinite.
+void raise_to_power(const Powers& powers, double t);
+
+/// Each array can be read from index -1 to index `size`.
+struct TridiagonalStep {
+  std::size_t size = 0;
+  const double* lower = nullptr;     ///< A[i, i-1]
+  const double* diagonal = nullptr;  ///< A[i, i]
+  const double* upper = nullptr;     ///< A[i, i+1]
+  const double* labels = nullptr;    ///< One block; the rest of y is 0.
+  double* residual = nullptr;
+  double* weights = nullptr;
+  double* velocity = nullptr;
+};
+
+/// Sums over the weights before a step.
+struct TridiagonalSums {
+  double residual = 0;  ///< |y - A w|^2
+  double tail = 0;      ///< The sum of w^2 over all but the first weight.
+};
+
+/// velocity = mu velocity + eta (A^T (y - A w) - lambda w), and w += velocity.
+TridiagonalSums tridiagonal_step(const TridiagonalStep& step, const Descent& descent);
+
+inline constexpr std::size_t rows_at_once = 4;
+
+struct DenseGradient {
+  std::size_t rows = 0;  ///< A multiple of rows_at_once.
+  std::size_t stride = 0;
+  const double* matrix = nullptr;
+  const double* labels = nullptr;
+  const double* weights = nullptr;
+  double* gradient = nullptr;
+};
+
+/// Adds A^T (y - A w) to the gradient, reading A from memory once, and returns |y - A w|^2.
+double dense_gradient(const DenseGradient& problem);
+
+using Shifts = std::array<double, 2 * block>;
+
+/// For each shift, how many eigenvalues of B^T B are at most that, where B is upper bidiagonal and the arrays
+/// (of any one length) hold the squares of its entries. Small eigenvalues keep their relative accuracy.
+Shifts count_eigenvalues(std::span<const double> diagonal, const double* above, const Shifts& shifts);
+
+}  // namespace etasweep::batch
