@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(etasweep VERSION 1.0.0 LANGUAGES C CXX
         DESCRIPTION "Exact theory and simulation ensembles of learning dynamics, swept over parameter grids")
 
-option(ETASWEEP_TESTS "Build the tests, fuzz targets and benchmark programs" OFF)
+option(ETASWEEP_TESTS "Build the tests and fuzz targets" OFF)
 option(ETASWEEP_WERROR "Treat compiler warnings as errors" OFF)
 set(ETASWEEP_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
@@ -25,6 +25,7 @@ add_subdirectory(src/mpi)
 add_subdirectory(src/query)
 
 add_subdirectory(src/cli)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 if(ETASWEEP_TESTS)
   enable_testing()

@@ -1,0 +1,10 @@
+# Programs that bench/run builds when a row asks for them. None is part of the default build.
+
+# etasweep_benchmark(NAME SOURCES ... [LIBRARIES ...]) makes the program bench/NAME in the build folder.
+function(etasweep_benchmark name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES})
+endfunction()
+
+etasweep_benchmark(model_timer SOURCES model_timer.cpp LIBRARIES etasweep_job)
