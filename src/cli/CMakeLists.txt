@@ -3,7 +3,10 @@ add_executable(etasweep
   compare.cpp
   describe.cpp
   main.cpp
+  plot.cpp
+  python.cpp
   query.cpp
+  report.cpp
   resources.cpp
   schema.cpp
   tables.cpp

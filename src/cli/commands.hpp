@@ -7,7 +7,9 @@ namespace etasweep::cli {
 
 Command compare_command();
 Command describe_command();
+Command plot_command();
 Command query_command();
+Command report_command();
 Command schema_command();
 
 }  // namespace etasweep::cli

@@ -12,10 +12,8 @@ namespace etasweep::cli {
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
-      query_command(),
-      compare_command(),
-      describe_command(),
-      schema_command(),
+      query_command(),  compare_command(),  plot_command(),
+      report_command(), describe_command(), schema_command(),
   };
   return commands;
 }

@@ -1,0 +1,92 @@
+"""Load and plot the archives that etasweep writes.
+
+>>> import etasweep
+>>> phase = etasweep.load("batch_phase.h5")
+>>> phase.unstable_mean.sel(N=200)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from .archive import FilePath, provenance, read_study, studies
+from .errors import ArchiveError, InputError
+from .grid import as_grid
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+    from matplotlib.figure import Figure
+
+__all__ = ["ArchiveError", "InputError", "load", "load_frame", "plot", "provenance", "studies"]
+__version__ = "1.0.0"
+
+Words = str | Sequence[str]
+
+
+def _listed(words: Words) -> list[str]:
+    return [words] if isinstance(words, str) else list(words)
+
+
+def load(
+    path: FilePath, study: str | None = None, *, where: Words = (), dims: Words | None = None
+) -> xr.Dataset:
+    """A study as a Dataset whose dimensions are its swept parameters, and then its time.
+
+    A constant parameter is a scalar coordinate, and one that moves in step with an earlier one (M with K)
+    is a coordinate along that one. Combinations that the study lacks or has not finished hold NaN.
+
+    study: may be left out if the archive holds only one.
+    where: conditions on parameters and time, as for `etasweep query`, such as "N>=200".
+    dims: the parameters to make dimensions of, in order; "point" keeps the plain list of points.
+    """
+    return as_grid(read_study(path, study).select(_listed(where)), None if dims is None else _listed(dims))
+
+
+def load_frame(
+    path: FilePath, study: str | None = None, *, where: Words = (), runs: bool = False
+) -> pd.DataFrame:
+    """A study as a DataFrame with a row for each point and time, and with `runs` for each kept run.
+
+    where: conditions on any of its columns, as for `etasweep query`.
+    """
+    stored = read_study(path, study, runs=runs)
+    if runs and not stored.with_role("runs"):
+        raise InputError(f"{stored.name} has no values of single runs; its job needs 'keep: [runs]'")
+    return stored.table(["run"] if runs else [], _listed(where))
+
+
+def plot(
+    path: FilePath,
+    study: str | None = None,
+    *,
+    quantity: Words = (),
+    x: str | None = None,
+    y: str | None = None,
+    lines: Words = (),
+    panels: Words = (),
+    where: Words = (),
+    log: Words = (),
+    linear: Words = (),
+    title: str | None = None,
+) -> Figure:
+    """The figure that `etasweep plot` draws with the options of the same names, as a pyplot figure."""
+    # Importing matplotlib takes a second, which those who only load need not wait for.
+    from matplotlib import pyplot
+
+    from .figures.draw import draw
+    from .figures.plan import Options
+
+    options = Options(
+        quantity=_listed(quantity),
+        x=x,
+        y=y,
+        lines=_listed(lines),
+        panels=_listed(panels),
+        where=_listed(where),
+        log=_listed(log),
+        linear=_listed(linear),
+        title=title,
+    )
+    return draw(read_study(path, study, runs=False), options, pyplot.figure).figure

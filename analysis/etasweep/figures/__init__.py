@@ -1,0 +1,1 @@
+"""Chooses and draws figures. `draw.draw` is the way in."""

@@ -1,0 +1,134 @@
+"""Draws a quantity over two parameters as cells, with the boundary that theory predicts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib import colors
+
+from ..study import Frame
+from .canvas import BOUNDARY, DIVERGED, MISSING, Axes
+from .lines import OVERFLOW, bounded, column, is_skewed
+from .quantities import Quantity
+from .scales import Axis, finite, spans_decades
+
+_MOST_VECTOR_CELLS = 4000  # More make a PDF or SVG slow to open, so they are drawn as an image.
+
+
+@dataclass(frozen=True)
+class Shading:
+    """The column that colours the cells, and its scale. The panels of a figure share one."""
+
+    quantity: Quantity
+    column: str
+    norm: Any
+    colours: Any
+
+    @staticmethod
+    def of(rows: Frame, quantity: Quantity, log: bool | None = None) -> "Shading":
+        name = next((name for name in quantity.columns if rows[name].notna().any()), quantity.columns[0])
+        if quantity.median and ((column(rows, quantity.censored) > 0).any() or is_skewed(rows, quantity)):
+            name = quantity.median
+        values = finite(bounded(column(rows, name)))
+        positive = values[values > 0]
+        norm: Any
+        if len(positive) and (spans_decades(values) and not quantity.is_fraction if log is None else log):
+            high = (
+                min(positive.max(), 1e3 * max(1, positive.min())) if quantity.name == "eg" else positive.max()
+            )
+            norm, palette = colors.LogNorm(max(positive.min(), 1e-14 * high), high, clip=True), "viridis"
+        elif quantity.is_fraction or not len(values):
+            norm, palette = colors.Normalize(0, 1), "cividis"
+        elif values.min() < 0 < values.max():
+            norm, palette = colors.TwoSlopeNorm(0, values.min(), values.max()), "PuOr_r"
+        else:
+            norm, palette = colors.Normalize(values.min(), values.max()), "viridis"
+        return Shading(quantity, name, norm, matplotlib.colormaps[palette])
+
+    @property
+    def source(self) -> str:
+        names = {self.quantity.mean: "mean of runs", self.quantity.median: "median of runs"}
+        measured = self.quantity.is_fraction and self.column in names
+        return "measured" if measured else names.get(self.column, "theory")
+
+
+def draw_map(axes: Axes, rows: Frame, x: Axis, y: Axis, shading: Shading) -> None:
+    rows = rows[np.isfinite(x.positions(rows)) & np.isfinite(y.positions(rows))]
+    if rows.empty:
+        return
+    xs, ys = np.unique(x.positions(rows)), np.unique(y.positions(rows))
+    x_edges = _edges(xs, x.log)
+    if len(rows) == len(xs) * len(ys):
+        _draw_cells(axes, rows.iloc[np.lexsort([x.positions(rows), y.positions(rows)])], x_edges, y, shading)
+    else:
+        # Each x has values of y of its own, as when cases give a window around the boundary.
+        for index, place in enumerate(xs):
+            strip = rows[x.positions(rows) == place]
+            _draw_cells(
+                axes, strip.iloc[np.argsort(y.positions(strip))], x_edges[index : index + 2], y, shading
+            )
+    partial = np.fmax(column(rows, "diverged"), column(rows, shading.quantity.censored)) > 0
+    partial &= np.isfinite(bounded(column(rows, shading.column)))
+    if partial.any() and not shading.quantity.is_fraction:
+        places = x.positions(rows)[partial], y.positions(rows)[partial]
+        axes.plot(*places, ".", color=DIVERGED, markersize=3, label="_partial_cells")
+    x.dress(axes, "x")
+    y.dress(axes, "y")
+    axes.set(xlim=axes.dataLim.intervalx.copy(), ylim=axes.dataLim.intervaly.copy())
+    _draw_boundary(axes, rows, x, y, shading.quantity)
+
+
+def _edges(centres: Any, log: bool) -> Any:
+    """The borders of cells: halfway between their centres, on the scale of the axis."""
+    if len(centres) == 1:
+        return centres[0] * np.array([0.9, 1.1]) if log and centres[0] else centres[0] + np.array([-0.5, 0.5])
+    if log and centres[0] > 0:
+        return np.exp(_edges(np.log(centres), log=False))
+    if log and centres[0] == 0 and len(centres) > 2:
+        return np.concatenate([[0], _edges(centres[1:], log=True)])
+    middles = (centres[1:] + centres[:-1]) / 2
+    return np.concatenate([[2 * centres[0] - middles[0]], middles, [2 * centres[-1] - middles[-1]]])
+
+
+def _draw_cells(axes: Axes, rows: Frame, x_edges: Any, y: Axis, shading: Shading) -> None:
+    """`rows` fill a rectangle, with x running fastest."""
+    y_edges = _edges(np.unique(y.positions(rows)), y.log)
+    shape = (len(y_edges) - 1, len(x_edges) - 1)
+    values = column(rows, shading.column).reshape(shape)
+    all_diverged = column(rows, "diverged").reshape(shape) == 1
+    diverged = (np.abs(values) > OVERFLOW) | (all_diverged & (shading.quantity.name != "diverged"))
+    missing = np.isnan(values) & ~diverged
+
+    def mesh(kind: str, cells: Any, **style: Any) -> None:
+        raster = values.size > _MOST_VECTOR_CELLS
+        axes.pcolormesh(x_edges, y_edges, cells, label=f"_{kind}", rasterized=raster, **style)
+
+    if isinstance(shading.norm, colors.LogNorm):
+        values = np.maximum(values, shading.norm.vmin)
+    mesh("cells", np.ma.masked_where(diverged | missing, values), norm=shading.norm, cmap=shading.colours)
+    for kind, cells, colour in (("diverged_cells", diverged, DIVERGED), ("missing_cells", missing, MISSING)):
+        if cells.any():
+            mesh(kind, np.ma.masked_where(~cells, np.ones(shape)), cmap=colors.ListedColormap([colour]))
+
+
+def _draw_boundary(axes: Axes, rows: Frame, x: Axis, y: Axis, quantity: Quantity) -> None:
+    """The critical rate where one axis is eta; else where theory's rate is 0, or its error the threshold."""
+    if x.words or y.words:
+        return
+    if "eta_c_theory" in rows and "eta" in (x.name, y.name):
+        other = y if x.name == "eta" else x
+        critical = rows.groupby(other.name)["eta_c_theory"].first()
+        if critical.notna().any():
+            line = (critical.index.to_numpy(), critical.to_numpy())
+            axes.plot(*(line if other is x else line[::-1]), label="_boundary", **BOUNDARY)
+        return
+    if quantity.name == "converged":
+        excess = np.log(np.clip(column(rows, "eg_theory") / column(rows, "threshold"), 1e-300, None))
+    else:
+        excess = column(rows, "rate_theory")
+    grid = rows.assign(excess=np.clip(excess, -1e3, 1e3)).pivot(index=y.name, columns=x.name, values="excess")
+    if min(grid.shape) > 1 and (excess < 0).any() and (excess > 0).any():
+        contours = axes.contour(grid.columns, grid.index, np.ma.masked_invalid(grid), [0], linewidths=0)
+        for segment in contours.allsegs[0]:
+            axes.plot(*segment.T, label="_boundary", **BOUNDARY)

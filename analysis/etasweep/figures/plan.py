@@ -1,0 +1,154 @@
+"""Decides what a figure shows: its quantities, and which parameters go on axes, lines and panels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..errors import InputError, unknown
+from ..grid import distinct, levels, swept
+from ..study import Frame, Study
+from .quantities import Quantity, find_quantity, quantities
+
+MOST_LINES = 8
+MOST_PANELS = 16
+
+_USUAL_QUANTITIES = {
+    "curve": ["eg", "et"],
+    "stability": ["rate", "unstable"],
+    "critical": ["eta_c"],
+    "stopping": ["t_early", "t_train", "eg_early"],
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user asks for. Whatever is left empty is chosen from the study."""
+
+    quantity: Sequence[str] = ()
+    x: str | None = None
+    y: str | None = None
+    lines: Sequence[str] = ()
+    panels: Sequence[str] = ()
+    where: Sequence[str] = ()
+    log: Sequence[str] = ()
+    linear: Sequence[str] = ()
+    title: str | None = None
+
+    def logarithmic(self, name: str) -> bool | None:
+        """Whether the scale of a parameter or quantity is to be logarithmic; None to choose."""
+        return True if name in self.log else False if name in self.linear else None
+
+
+@dataclass
+class Plan:
+    """With `y`, a heat map of each quantity over (x, y); without, each quantity against x."""
+
+    rows: Frame
+    quantities: list[Quantity]
+    x: str
+    y: str | None
+    lines: list[str] = field(default_factory=list)
+    panels: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # What had to be left out.
+
+
+def make_plan(study: Study, options: Options) -> Plan:
+    asked = [find_quantity(study, name) for name in options.quantity]
+    further = _further_dimensions(study, asked)
+    rows = study.table(further, options.where)
+    names = study.axes + further
+    named = [name for name in (options.x, options.y, *options.lines, *options.panels) if name]
+    _check_options(study, options, named, names)
+
+    # Named parameters come first, so that each leads those that move in step with it.
+    leaders = swept(rows, named + [name for name in names if name not in named])
+    free = {name: distinct(rows, [name]) for name in leaders if name not in named}
+    x, y = _choose_axes(study, rows, options, {name: free[name] for name in free if name not in further})
+    plan = Plan(rows, asked or _usual_quantities(study, rows, is_map=y is not None), x, y)
+    plan.lines, plan.panels = list(options.lines), list(options.panels)
+    _place_the_rest(study, plan, [name for name in free if name not in (x, y)])
+    for placed in (plan.lines, plan.panels):
+        followers = [(name, other) for name in placed for other in leaders.get(name, [])]
+        placed += [
+            other for name, other in followers if other not in named and not rows[other].equals(rows[name])
+        ]
+    return plan
+
+
+def _further_dimensions(study: Study, asked: list[Quantity]) -> list[str]:
+    """Those beyond point and time, such as the mode of an eigenvalue."""
+    dimensions = (name for quantity in asked for name in study.data[quantity.columns[0]].dims)
+    return [name for name in dict.fromkeys(dimensions) if name not in ("point", study.time)]
+
+
+def _check_options(study: Study, options: Options, named: list[str], names: list[str]) -> None:
+    known = quantities(study)
+    if options.y and options.y not in names and (options.y in known or options.y in study.data):
+        raise InputError(f"--y takes the second parameter of a heat map; for {options.y} use --quantity")
+    for name in named:
+        if name not in names:
+            raise unknown("parameter", name, names)
+        if named.count(name) > 1:
+            raise InputError(f"{name} can go on only one of --x, --y, --lines and --panels")
+    for name in (*options.log, *options.linear):
+        if name not in names and name not in known:
+            raise unknown("parameter or quantity", name, [*names, *known])
+        if name in options.log and name in options.linear:
+            raise InputError(f"{name} is under both --log and --linear")
+    if options.y and options.lines:
+        raise InputError("a heat map (--y) has no lines; use --panels instead of --lines")
+
+
+def _choose_axes(study: Study, rows: Frame, options: Options, free: dict[str, int]) -> tuple[str, str | None]:
+    """Numbers with many values make the axes. `free` counts the values of what varies and has no place."""
+    numbers = [name for name in free if rows[name].dtype.kind in "fiu" and rows[name].notna().all()]
+    numbers.sort(key=lambda name: -free[name])
+    is_phase_diagram = study.measure == "stability" and "eta" in numbers
+    if is_phase_diagram or (study.time in numbers and free[study.time] > 3):
+        first = "eta" if is_phase_diagram else str(study.time)
+        numbers.insert(0, numbers.pop(numbers.index(first)))
+    taken = (options.y, *options.lines, *options.panels)
+    spare = [name for name in (study.time, "eta", *study.parameters) if name in rows and name not in taken]
+    x = options.x or [*numbers, *free, *spare][0]
+    others = [name for name in numbers if name != x]
+    if options.y or options.lines or not others:
+        return x, options.y
+    if is_phase_diagram and x == "eta":
+        other = min(others, key=lambda name: (free[name] < 3, name in ("N", "scaling")))
+        return (other, x) if free[other] >= 3 and free[x] >= 3 and not options.x else (x, None)
+    return x, others[0] if is_phase_diagram or free[others[0]] > MOST_LINES else None
+
+
+def _usual_quantities(study: Study, rows: Frame, *, is_map: bool) -> list[Quantity]:
+    known = {name: each for name, each in quantities(study).items() if set(each.columns) <= set(rows)}
+    usual = _USUAL_QUANTITIES.get(study.measure) or [name for name in known if not known[name].is_fraction]
+    if is_map:
+        usual = ["unstable", "converged", *usual]
+    present = [known[name] for name in usual if name in known]
+    filled = [each for each in present if each.has_values(rows)] or present
+    return filled[: 1 if is_map else 4]
+
+
+def _place_the_rest(study: Study, plan: Plan, rest: list[str]) -> None:
+    """Into lines while they stay legible, then into panels; and past that, shows evenly spaced values."""
+    if plan.y is None and not plan.lines:
+        for name in sorted(rest, key=lambda name: -distinct(plan.rows, [name])):
+            if not plan.lines or distinct(plan.rows, [*plan.lines, name]) <= MOST_LINES:
+                plan.lines.append(name)
+        plan.lines.sort(key=rest.index)
+    plan.panels += [name for name in rest if name not in plan.lines]
+    _thin(study, plan, plan.lines, MOST_LINES)
+    _thin(study, plan, plan.panels, max(1, MOST_PANELS // len(plan.quantities)))
+
+
+def _thin(study: Study, plan: Plan, names: list[str], most: int) -> None:
+    before = {name: distinct(plan.rows, [name]) for name in names}
+    while names and (combinations := distinct(plan.rows, names)) > most:
+        name = max(names, key=lambda name: distinct(plan.rows, [name]))
+        values, index = levels(study, name, plan.rows[name])
+        count = max(len(values) * most // combinations, len(values) // 2)
+        plan.rows = plan.rows[np.isin(index, np.linspace(0, len(values) - 1, count).round())]
+    for name, count in before.items():
+        if (shown := distinct(plan.rows, [name])) < count:
+            plan.notes.append(f"showing {shown} of the {count} values of {name}")

@@ -1,0 +1,74 @@
+"""Gathers a study's columns into quantities: the theory, mean, error and median of one thing."""
+
+from dataclasses import dataclass
+
+from ..errors import unknown
+from ..study import Frame, Study
+
+_CENSORED_BY = {
+    "t_early": "censored_early",
+    "t_train": "censored_train",
+    "escape_time": "censored",
+}
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """The names of the columns that describe one thing; None where there is no such column."""
+
+    name: str
+    theory: str | None = None
+    mean: str | None = None
+    sem: str | None = None
+    median: str | None = None
+    finite: str | None = None  # Theory at the point's own N, where `theory` is for infinite N.
+    censored: str | None = None  # The fraction of runs whose value is only a lower bound.
+    is_fraction: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that hold values of the thing itself, best measured first."""
+        return [name for name in (self.mean, self.median, self.theory, self.finite) if name]
+
+    def has_values(self, rows: Frame) -> bool:
+        return any(name in rows and rows[name].notna().any() for name in self.columns)
+
+
+def quantities(study: Study) -> dict[str, Quantity]:
+    """Every quantity of the study, in declared order."""
+    found: dict[str, dict[str, str]] = {}
+    for column in study.with_role("result"):
+        about = study.about(column)
+        found.setdefault(about["quantity"], {})[about["statistic"]] = column
+
+    def present(column: str) -> str | None:
+        return column if column in study.data else None
+
+    return {
+        name: Quantity(
+            name,
+            theory=columns.get("theory"),
+            mean=columns.get("mean") or columns.get("fraction"),
+            sem=columns.get("sem"),
+            median=columns.get("median"),
+            finite=present(f"{name}_finite"),
+            censored=present(_CENSORED_BY.get(name, "")),
+            is_fraction="fraction" in columns or name == "unstable",
+        )
+        for name, columns in found.items()
+    }
+
+
+def find_quantity(study: Study, name: str) -> Quantity:
+    """A quantity by its name, or a part of one by the name of a column, such as eg_theory."""
+    known = quantities(study)
+    if name in known:
+        return known[name]
+    for whole in known.values():
+        if name == whole.theory:
+            return Quantity(whole.name, theory=name, is_fraction=whole.is_fraction)
+        if name == whole.mean:
+            return Quantity(whole.name, mean=name, sem=whole.sem, is_fraction=whole.is_fraction)
+        if name == whole.median:
+            return Quantity(whole.name, median=name, censored=whole.censored)
+    raise unknown("quantity", name, known)

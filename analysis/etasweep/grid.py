@@ -1,0 +1,114 @@
+"""Turns a list of points into a grid whose dimensions are the swept parameters."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from .errors import InputError, unknown
+from .study import Dataset, Frame, Study
+
+# A grid is refused if it would be both this large and mostly holes.
+_LARGE_BYTES = 2**30
+_MOST_CELLS_PER_POINT = 4
+
+
+def distinct(rows: Frame, names: Sequence[str]) -> int:
+    """The number of different combinations of these columns. NaN is a value like any other."""
+    return len(rows[list(names)].drop_duplicates())
+
+
+def swept(rows: Frame, names: Iterable[str]) -> dict[str, list[str]]:
+    """The columns that vary, each with the later ones that move in step with it, as M does with K."""
+    leaders: dict[str, list[str]] = {}
+    counts = {name: distinct(rows, [name]) for name in names}
+    for name in (name for name, count in counts.items() if count > 1):
+        for leader, followers in leaders.items():
+            if counts[leader] == counts[name] == distinct(rows, [leader, name]):
+                followers.append(name)
+                break
+        else:
+            leaders[name] = []
+    return leaders
+
+
+def levels(study: Study, name: str, values: Any) -> tuple[Any, Any]:
+    """The different values in the archive's order (NaN first), and the index of each value among them."""
+    values = np.asarray(values)
+    if values.dtype.kind in "fiu":
+        keys = np.where(np.isnan(values), -np.inf, values)
+    else:
+        order = {choice: index for index, choice in enumerate(study.about(name)["choices"].split())}
+        keys = np.array([order[value] for value in values])
+    _, first, index = np.unique(keys, return_index=True, return_inverse=True)
+    return values[first], index
+
+
+def as_grid(study: Study, dims: Sequence[str] | None = None) -> Dataset:
+    """See `etasweep.load`."""
+    if dims is not None and list(dims) == ["point"]:
+        return study.data
+    points = study.points()
+    leaders = swept(points, study.parameters)
+    dims = list(leaders if dims is None else dims)
+    _check_dims(points, dims, list(leaders))
+    axes = {name: levels(study, name, points[name]) for name in dims}
+    shape = tuple(len(values) for values, _ in axes.values())
+    _check_size(study, dims, shape)
+    cells = np.ravel_multi_index([index for _, index in axes.values()], shape) if dims else np.zeros(1, int)
+
+    def on_grid(variable: Any) -> Any:
+        values = _scatter(variable.values, cells, math.prod(shape))
+        return xr.Variable(
+            [*dims, *variable.dims[1:]], values.reshape(shape + values.shape[1:]), variable.attrs
+        )
+
+    def coordinate(name: str) -> Any:
+        variable = study.data.variables[name]
+        if name in axes:
+            return xr.Variable([name], axes[name][0], variable.attrs)
+        if distinct(points, [name]) == 1:
+            return variable[0]
+        for dim, (values, index) in axes.items():
+            if distinct(points, [dim, name]) == len(values):
+                return xr.Variable([dim], _scatter(variable.values, index, len(values)), variable.attrs)
+        return on_grid(variable)
+
+    coords = {name: coordinate(name) for name in study.parameters}
+    coords |= {name: study.data.variables[name] for name in study.with_role("dimension") if name != "point"}
+    columns = {name: on_grid(study.data.variables[name]) for name in study.data.data_vars}
+    return xr.Dataset(columns, coords, study.data.attrs)
+
+
+def _scatter(values: Any, cells: Any, count: int) -> Any:
+    """An array of `count` rows with `values` at `cells`, and NaN or empty text in the holes."""
+    shape = (count, *values.shape[1:])
+    if len(np.unique(cells)) == count:
+        grid = np.empty(shape, values.dtype)
+    else:
+        grid = np.full(shape, "", object) if values.dtype.kind in "OUT" else np.full(shape, np.nan)
+    grid[cells] = values
+    return grid
+
+
+def _check_dims(points: Frame, dims: list[str], varying: list[str]) -> None:
+    for name in dims:
+        if name not in points:
+            raise unknown("parameter", name, points.columns)
+    if len(set(dims)) < len(dims):
+        raise InputError(f"dims={dims} names a parameter twice")
+    if (distinct(points, dims) if dims else 1) < len(points):
+        raise InputError(f"dims={dims} does not tell the points apart; they differ in {', '.join(varying)}")
+
+
+def _check_size(study: Study, dims: list[str], shape: tuple[int, ...]) -> None:
+    points, cells = study.data.sizes["point"], math.prod(shape)
+    size = sum(8 * values.size for values in study.data.data_vars.values()) / points * cells
+    if cells > _MOST_CELLS_PER_POINT * points and size > _LARGE_BYTES:
+        raise InputError(
+            f"the {points} points of {study.name} would be spread over {cells} cells of ({', '.join(dims)}), "
+            f"which takes {size / 1e9:.3g} GB; narrow them with where=, keep the list of points with "
+            "dims=['point'], or use load_frame"
+        )

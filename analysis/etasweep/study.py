@@ -1,0 +1,107 @@
+"""One study in memory, in the archive's own shape: a list of points."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .conditions import matching
+
+DONE = 1  # The `status` of a finished point.
+
+# pandas and xarray types, which are checked no further: neither ships stubs on every supported system.
+Frame = Any
+Dataset = Any
+
+
+@dataclass(frozen=True)
+class Study:
+    """`data` has the dimension `point`, and each parameter as a coordinate along it."""
+
+    data: Dataset
+
+    @property
+    def name(self) -> str:
+        return str(self.data.attrs["name"])
+
+    @property
+    def model(self) -> str:
+        return str(self.data.attrs["model"])
+
+    @property
+    def measure(self) -> str:
+        return str(self.data.attrs["measure"])
+
+    @property
+    def time(self) -> str | None:
+        """The name of the time axis of a curve."""
+        return self.data.attrs.get("time") or None
+
+    @property
+    def parameters(self) -> list[str]:
+        return str(self.data.attrs["parameters"]).split()
+
+    @property
+    def axes(self) -> list[str]:
+        """Everything that a row is a function of: the parameters, and then the time."""
+        return self.parameters + ([self.time] if self.time else [])
+
+    def about(self, name: str) -> dict[str, Any]:
+        """The attributes of a parameter or column."""
+        return dict(self.data.variables[name].attrs) if name in self.data.variables else {}
+
+    def aliases(self, name: str) -> dict[str, float]:
+        """The words that stand for numbers of a parameter, such as fast for 0."""
+        if name == "status":
+            return {"pending": DONE - 1, "done": DONE, "failed": DONE + 1}
+        pairs = (word.split("=") for word in self.about(name).get("aliases", "").split())
+        return {word: float(number) for word, number in pairs}
+
+    def with_role(self, role: str) -> list[str]:
+        return [name for name, values in self.data.variables.items() if values.attrs.get("role") == role]
+
+    def points(self) -> Frame:
+        """A row of parameters for each point."""
+        return pd.DataFrame({name: self.data.variables[name].values for name in self.parameters})
+
+    def select(self, conditions: Iterable[str]) -> "Study":
+        """The points and times that meet every condition."""
+        data = self.data
+        flat = [name for name, values in data.variables.items() if values.dims in [("point",), (self.time,)]]
+        for condition in conditions:
+            name, mask = matching(
+                condition, {name: data.variables[name].values for name in flat}, self.aliases
+            )
+            data = data.isel({data.variables[name].dims[0]: mask})
+        return Study(data)
+
+    def table(self, over: Sequence[str] = (), where: Iterable[str] = ()) -> Frame:
+        """A row for each point, each time, and each index of the further dimensions `over`."""
+        dimensions = ["point", *([self.time] if self.time else []), *over]
+        sizes = {name: self.data.sizes[name] for name in dimensions}
+        names = [
+            *self.axes,
+            *over,
+            *self.with_role("result"),
+            *self.with_role("runs"),
+            "runs",
+            "engine",
+            "status",
+        ]
+
+        def spread(name: str) -> Any:
+            return self.data.variables[name].set_dims(sizes).values.ravel()
+
+        fitting = [name for name in names if set(self.data.variables[name].dims) <= set(dimensions)]
+        rows = pd.DataFrame({name: spread(name) for name in fitting})
+        if self.time:
+            # Where a study's times have grown, a finished point has only those it was computed for.
+            rows = rows[(spread("recorded") != 0) | (rows["status"] != DONE)]
+        if "run" in over:
+            rows = rows[rows["run"] < rows["runs"]]
+        for condition in where:
+            _, mask = matching(condition, {name: np.asarray(rows[name]) for name in rows}, self.aliases)
+            rows = rows[mask]
+        return rows.reset_index(drop=True)
