@@ -3,3 +3,11 @@ etasweep_module(gaussian
   PRIVATE etasweep_core Boost::headers)
 etasweep_module(quadrature SOURCES quadrature.cpp PRIVATE Boost::headers)
 etasweep_module(tracy_widom SOURCES tracy_widom.cpp)
+
+
+etasweep_module(dynamics
+  SOURCES equilibrium.cpp linear_algebra.cpp ode.cpp
+  PUBLIC etasweep_core
+  PRIVATE Eigen3::Eigen)
+# The matrices are small, and Eigen takes far longer to compile at -O3.
+set_source_files_properties(linear_algebra.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

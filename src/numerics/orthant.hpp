@@ -27,8 +27,12 @@ long double covariance(const NormalVariable& a, const NormalVariable& b, std::si
 void condition(NormalVariable& variable, const NormalVariable& zero, long double zero_variance,
                std::size_t dimension);
 
+inline double normal_density(double h) {
+  return std::numbers::inv_sqrtpi / std::numbers::sqrt2 * (h == 0 ? 1 : std::exp(-h * h / 2));
+}
+
 /// ⟨sign(u + h)⟩ for a standard normal u.
-inline double sign_mean(double h) { return std::erf(h * (std::numbers::sqrt2 / 2)); }
+inline double sign_mean(double h) { return h == 0 ? 0 : std::erf(h * (std::numbers::sqrt2 / 2)); }
 
 /// ⟨sign(u + h) sign(v + k)⟩ for standard normals whose correlation is the cosine of an angle in [0, π].
 /// Both its cosine and its sine are asked for, as near ±1 the first does not determine the second.

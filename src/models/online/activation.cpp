@@ -80,6 +80,16 @@ const std::vector<ActivationForm>& activation_forms() {
 
 const Expansion& identity_expansion() { return form_of(Activation::linear).value; }
 
+double evaluate_sigmoid(const Expansion& function, double z) {
+  double sum = 0;
+  for (const Term& term : function) {
+    const double width = std::sqrt(term.smoothing);
+    const double gate = term.gate == Gate::sign ? sign_mean(z / width) : normal_density(z / width) / width;
+    sum += term.weight * (term.linear ? z : 1) * gate;
+  }
+  return sum;
+}
+
 double average(const Fields& fields, std::span<const Applied> product) {
   std::array<Factor, 8> factors;
   return sum_over_terms(fields, product, std::span(factors).first(product.size()), 0);

@@ -33,6 +33,7 @@ struct ActivationForm {
 
   /// Whether g is a sum of terms weight · erf(z/√(2 smoothing)), for which there are faster formulas.
   bool is_sigmoid() const { return value.front().gate == Gate::sign; }
+  bool is_mixture() const { return value.size() > 1; }
   bool has_kink() const { return value.front().gate == Gate::step; }
 };
 
@@ -45,6 +46,9 @@ inline const ActivationForm& form_of(Activation activation) {
 
 /// The function z, for a bare field among the factors of an average.
 const Expansion& identity_expansion();
+
+/// The value at z of the expansion of a sigmoid, or of one of its derivatives.
+double evaluate_sigmoid(const Expansion& function, double z);
 
 /// A function applied to one field.
 struct Applied {

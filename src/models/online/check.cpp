@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <tuple>
 
 #include "core/text.hpp"
 #include "models/study.hpp"
@@ -224,7 +227,14 @@ std::string theory_obstacle(const Setup& setup, std::string_view measure) {
     if (setup.K * groups <= max_stability_units) return {};
     return fmt::format("the stability of more than {} units, or as many fast variables", max_stability_units);
   }
-  if (measure == "curve" && setup.random_start && !start_is_semidefinite(setup)) {
+  const auto differ = [](const std::vector<double>& values) {
+    return std::adjacent_find(values.begin(), values.end(), std::not_equal_to<>()) != values.end();
+  };
+  if (measure == "plateau" &&
+      ((!setup.trains_w() && differ(setup.start.w)) || (!setup.trains_bias() && differ(setup.start.bias)))) {
+    return "the plateau of student units whose untrained w or biases differ";
+  }
+  if (setup.random_start && !start_is_semidefinite(setup)) {
     return "a random start whose typical R is impossible beside Q0 and T";
   }
   return fluctuates ? fluctuation_obstacle(setup) : std::string();

@@ -3,6 +3,8 @@
 #include "models/online/check.hpp"
 #include "models/online/declaration.hpp"
 #include "models/online/engines/engines.hpp"
+#include "models/online/engines/matching.hpp"
+#include "models/online/theory/theory.hpp"
 #include "models/study.hpp"
 
 namespace etasweep::online {
@@ -34,11 +36,20 @@ class OnlineModel final : public Model {
 
   Cost cost(const Request& request) const override {
     Cost estimate = simulation_cost(request);
-    estimate.theory_seconds = 1e-3;
+    estimate.theory_seconds =
+        theory_seconds(make_setup(request), request.study.measure, request.study.times.size());
     return estimate;
   }
 
-  void theory(const Request& /*request*/, Values& /*theory*/, StopToken /*stop*/) const override {}
+  void theory(const Request& request, Values& theory, StopToken stop) const override {
+    const Setup setup = make_setup(request);
+    const std::string& measure = request.study.measure;
+    if (!theory_obstacle(setup, measure).empty()) return;
+    if (measure == "curve") curve_theory(setup, request.study.times, theory, stop);
+    if (measure == "stability") stability_theory(setup, theory, stop);
+    if (measure == "critical") critical_theory(setup, theory, stop);
+    if (measure == "plateau") plateau_theory(setup, specialisation, theory, stop);
+  }
 
   std::unique_ptr<Simulation> simulate(const Request& request, std::uint32_t first_run,
                                        std::uint32_t count) const override {

@@ -71,15 +71,21 @@ Fields joint_fields(const Setup& setup, const OrderParameters& state) {
   const std::size_t K = setup.K;
   Fields fields{.mean = state.bias, .covariance = Matrix(K + setup.M, K + setup.M)};
   fields.mean.insert(fields.mean.end(), setup.phi.begin(), setup.phi.end());
-  Matrix& C = fields.covariance;
-  for (std::size_t i = 0; i < K; ++i) {
-    for (std::size_t k = 0; k < K; ++k) C(i, k) = state.Q(i, k);
-    for (std::size_t n = 0; n < setup.M; ++n) C(i, K + n) = C(K + n, i) = state.R(i, n);
-  }
+  set_student(fields, state);
   for (std::size_t n = 0; n < setup.M; ++n) {
-    for (std::size_t m = 0; m < setup.M; ++m) C(K + n, K + m) = setup.T(n, m);
+    for (std::size_t m = 0; m < setup.M; ++m) fields.covariance(K + n, K + m) = setup.T(n, m);
   }
   return fields;
+}
+
+void set_student(Fields& fields, const OrderParameters& state) {
+  const std::size_t K = state.Q.rows();
+  Matrix& C = fields.covariance;
+  for (std::size_t i = 0; i < K; ++i) {
+    fields.mean[i] = state.bias[i];
+    for (std::size_t k = 0; k < K; ++k) C(i, k) = state.Q(i, k);
+    for (std::size_t n = 0; n < state.R.columns(); ++n) C(i, K + n) = C(K + n, i) = state.R(i, n);
+  }
 }
 
 }  // namespace etasweep::online

@@ -80,4 +80,7 @@ Setup make_setup(const Request& request);
 /// The law of the K + M arguments of the activations: means (bias, phi), covariance [Q R; Rᵀ T].
 Fields joint_fields(const Setup& setup, const OrderParameters& state);
 
+/// Replaces the student's part of such a law.
+void set_student(Fields& fields, const OrderParameters& state);
+
 }  // namespace etasweep::online

@@ -1,0 +1,44 @@
+// Adiabatic elimination. With scaling < 1 the trained w and biases reach their stationary law while R and Q
+// stand still, and the first layer feels the average over that law.
+#pragma once
+
+#include <memory>
+
+#include "models/online/theory/forces.hpp"
+
+namespace etasweep::online {
+
+/// The student at one time. Its w and biases are means over their law.
+struct Observation {
+  OrderParameters mean;
+  double eg = 0;
+  double w_variance = 0;  ///< Of the first unit, like the next.
+  double bias_variance = 0;
+};
+
+class FastVariables {
+ public:
+  virtual ~FastVariables() = default;
+
+  /// Finds the stationary law that the start leads to; false if there is none.
+  virtual bool start(const OrderParameters& /*state*/) { return true; }
+
+  /// Finds the stationary law at the R and Q of `state`; false if there is none on the branch.
+  virtual bool settle(const OrderParameters& state) = 0;
+
+  /// Moves along the branch to the law that was last settled; false if that is unstable.
+  virtual bool keep() { return true; }
+
+  /// Under the settled law. Only pull and diffusion are sure to be filled.
+  virtual const Forces& forces() = 0;
+  virtual Observation observe() = 0;
+};
+
+/// For scaling 0 with only w trained, where the moments obey linear equations.
+std::unique_ptr<FastVariables> fluctuating_weights(const Setup& setup, StopToken stop);
+
+/// For the other cases, where the law is the root of a nonlinear equation: a point for scaling > 0, and a
+/// Gaussian for scaling 0.
+std::unique_ptr<FastVariables> relaxed_variables(const Setup& setup, StopToken stop);
+
+}  // namespace etasweep::online

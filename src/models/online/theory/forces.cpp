@@ -1,0 +1,87 @@
+#include "models/online/theory/forces.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace etasweep::online {
+
+Forces::Forces(const Setup& setup, StopToken stop)
+    : on_w(setup.K),
+      on_bias(setup.K),
+      response(setup.K, setup.K + setup.M),
+      pull(response),
+      diffusion(setup.K, setup.K),
+      setup_(setup),
+      averages_(setup, stop),
+      u_(setup.K + setup.M) {
+  std::copy(setup.v.begin(), setup.v.end(), &u_[setup.K]);
+  set_weights(setup.start.w);
+}
+
+void Forces::set_weights(std::span<const double> w, const WeightMoments* moments) {
+  for (std::size_t i = 0; i < w.size(); ++i) u_[i] = -w[i];
+  moments_ = moments;
+}
+
+/// E[∏ u_index · fluctuations], where each of the student's u is its mean less a fluctuation of w.
+double Forces::moment_of_u(std::span<const std::size_t> indices, Monomial fluctuations) const {
+  if (indices.empty()) return moments_->at(fluctuations);
+  const std::size_t a = indices.front();
+  const double from_mean = u_[a] * moment_of_u(indices.subspan(1), fluctuations);
+  return a < setup_.K ? from_mean - moment_of_u(indices.subspan(1), fluctuations + variable(a)) : from_mean;
+}
+
+double Forces::second_moment(std::size_t a, std::size_t b) const {
+  return moments_ == nullptr ? u_[a] * u_[b] : moment_of_u(std::array{a, b});
+}
+
+void Forces::compute_drift(const Fields& fields) {
+  averages_.compute_slopes(fields);
+  for (std::size_t i = 0; i < setup_.K; ++i) {
+    double mean = 0;
+    double own_response = 0;
+    for (std::size_t a = 0; a < u_.size(); ++a) {
+      const double weight = -second_moment(i, a);
+      mean += weight * averages_.slope_value(i, a);
+      own_response += weight * averages_.curvature_value(i, a);
+      response(i, a) = weight * averages_.slope_slope(i, a);
+    }
+    on_bias[i] = mean;
+    response(i, i) += own_response;
+  }
+  if (!setup_.trains_w()) return;
+  averages_.compute_values(fields);
+  for (std::size_t i = 0; i < setup_.K; ++i) {
+    on_w[i] = setup_.weight_decay_w * u_[i];
+    for (std::size_t a = 0; a < u_.size(); ++a) on_w[i] += u_[a] * averages_.value_value(i, a);
+  }
+}
+
+void Forces::compute_diffusion(const Fields& fields) {
+  for (std::size_t i = 0; i < setup_.K; ++i) {
+    for (std::size_t k = 0; k <= i; ++k) {
+      const Matrix& quartic = averages_.quartic(fields, i, k);
+      double sum = setup_.noise * setup_.noise * second_moment(i, k) * averages_.slope_slope(i, k);
+      for (std::size_t a = 0; a < u_.size(); ++a) {
+        for (std::size_t b = 0; b <= a; ++b) {
+          const double weight =
+              moments_ == nullptr ? u_[i] * u_[k] * u_[a] * u_[b] : moment_of_u(std::array{i, k, a, b});
+          sum += (a == b ? 1 : 2) * weight * quartic(a, b);
+        }
+      }
+      diffusion(i, k) = diffusion(k, i) = sum;
+    }
+  }
+}
+
+void Forces::compute_pull(const Matrix& overlaps) {
+  for (std::size_t i = 0; i < setup_.K; ++i) {
+    for (std::size_t b = 0; b < u_.size(); ++b) {
+      double sum = 0;
+      for (std::size_t a = 0; a < u_.size(); ++a) sum += response(i, a) * overlaps(b, a);
+      pull(i, b) = sum;
+    }
+  }
+}
+
+}  // namespace etasweep::online

@@ -1,0 +1,53 @@
+// The averages over one example that drive the order parameters. With u = (−w, v), the error is
+// e = Σ u_a g_a + noise over all K + M fields, and δ_i = −u_i g′_i e.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "models/online/theory/field_averages.hpp"
+
+namespace etasweep::online {
+
+/// A product of powers of up to sixteen variables, with four bits for each exponent: adding multiplies.
+using Monomial = std::uint64_t;
+
+constexpr Monomial variable(std::size_t index) { return Monomial{1} << (4 * index); }
+constexpr unsigned exponent_of(Monomial monomial, std::size_t index) { return monomial >> (4 * index) & 15U; }
+
+/// The central moments of w, of degrees 0 to 4.
+using WeightMoments = std::map<Monomial, double>;
+
+class Forces {
+ public:
+  Forces(const Setup& setup, StopToken stop);
+
+  /// Sets the second layer: its mean, and if it fluctuates (independently of the fields) its moments.
+  void set_weights(std::span<const double> w, const WeightMoments* moments = nullptr);
+
+  /// Fills on_bias and response, and on_w if w is trained.
+  void compute_drift(const Fields& fields);
+
+  /// Fills diffusion. It follows compute_drift of the same fields.
+  void compute_diffusion(const Fields& fields);
+
+  /// Fills pull from response by Stein's lemma, given the covariance [Q R; Rᵀ T].
+  void compute_pull(const Matrix& overlaps);
+
+  std::vector<double> on_w;     ///< ⟨g_i e⟩ − weight_decay_w w_i.
+  std::vector<double> on_bias;  ///< ⟨δ_i⟩.
+  Matrix response;              ///< ⟨∂δ_i/∂z_a⟩.
+  Matrix pull;                  ///< ⟨δ_i x_k⟩ and then ⟨δ_i y_n⟩.
+  Matrix diffusion;             ///< ⟨δ_i δ_k⟩.
+
+ private:
+  double moment_of_u(std::span<const std::size_t> indices, Monomial fluctuations = 0) const;
+  double second_moment(std::size_t a, std::size_t b) const;
+
+  const Setup& setup_;
+  FieldAverages averages_;
+  std::vector<double> u_;
+  const WeightMoments* moments_ = nullptr;
+};
+
+}  // namespace etasweep::online

@@ -1,0 +1,142 @@
+// Each example moves the fast variables θ by a step f(θ, example). For scaling > 0 the steps vanish as N
+// grows, and θ rests where ⟨f⟩ = 0. For scaling 0, θ is taken to be Gaussian with a mean μ and a covariance Σ
+// that one step leaves as they are (Endres and Riegler, eqs. 7 and 8):
+//
+//     ⟨f⟩ = 0,        ⟨(θ − μ) fᵀ⟩ + ⟨f (θ − μ)ᵀ⟩ + ⟨f fᵀ⟩ = 0.
+#include <algorithm>
+
+#include "models/online/generalisation.hpp"
+#include "models/online/theory/fast_variables.hpp"
+#include "models/online/theory/joint_closure.hpp"
+#include "numerics/equilibrium.hpp"
+
+namespace etasweep::online {
+namespace {
+
+/// The unknowns are the means of the trained w and biases, and for scaling 0 the lower triangle of Σ. As an
+/// OdeSystem this is their flow at frozen R and Q.
+class RelaxedVariables final : public FastVariables, private OdeSystem {
+ public:
+  RelaxedVariables(const Setup& setup, StopToken stop)
+      : setup_(setup),
+        count_((setup.trains_w() ? setup.K : 0) + (setup.trains_bias() ? setup.K : 0)),
+        fluctuates_(setup.scaling == 0),
+        forces_(setup, stop),
+        equilibrium_(*this, stop),
+        covariance_(count_, count_) {
+    if (fluctuates_ && setup.trains_w()) joint_ = std::make_unique<JointClosure>(setup, stop);
+  }
+
+  bool start(const OrderParameters& state) override {
+    state_ = state;
+    std::vector<double> unknowns(count_ + (fluctuates_ ? count_ * (count_ + 1) / 2 : 0));
+    for (std::size_t j = 0; j < count_; ++j) unknowns[j] = mean(j);
+    Equilibrium::Outcome outcome = equilibrium_.find(unknowns);
+    if (outcome == Equilibrium::Outcome::unstable) {
+      // A symmetric start has led to a saddle. Runs leave it by chance; here the first units go upwards.
+      unknowns = equilibrium_.point();
+      for (std::size_t j = 0; j < count_; ++j) unknowns[j] += 1e-2 / static_cast<double>(j + 1);
+      outcome = equilibrium_.find(unknowns);
+    }
+    return outcome == Equilibrium::Outcome::stable;
+  }
+
+  bool settle(const OrderParameters& state) override {
+    state_ = state;
+    return equilibrium_.follow();
+  }
+
+  bool keep() override { return equilibrium_.keep(); }
+
+  const Forces& forces() override {
+    if (joint_) {
+      joint_->fill_first_layer(forces_);
+      return forces_;
+    }
+    if (!fluctuates_) forces_.compute_diffusion(fields_);
+    forces_.compute_pull(joint_fields(setup_, state_).covariance);
+    return forces_;
+  }
+
+  Observation observe() override {
+    const double eg = joint_ ? joint_->generalisation_error() : generalisation_error(setup_, blurred_state());
+    const auto variance = [&](bool trained, std::size_t j) {
+      return trained ? std::max(covariance_(j, j), 0.0) : 0;
+    };
+    return {state_, eg, variance(setup_.trains_w(), 0), variance(setup_.trains_bias(), count_ - setup_.K)};
+  }
+
+ private:
+  bool is_weight(std::size_t j) const { return setup_.trains_w() && j < setup_.K; }
+  double& mean(std::size_t j) { return is_weight(j) ? state_.w[j] : state_.bias[j % setup_.K]; }
+
+  /// Gaussian biases only add their covariance to Q.
+  OrderParameters blurred_state() const {
+    OrderParameters blurred = state_;
+    for (std::size_t i = 0; fluctuates_ && i < setup_.K; ++i) {
+      for (std::size_t k = 0; k < setup_.K; ++k) blurred.Q(i, k) += covariance_(i, k);
+    }
+    return blurred;
+  }
+
+  /// For variables without variance, or Gaussian biases alone.
+  StepMoments separate_step_moments() {
+    fields_ = joint_fields(setup_, blurred_state());
+    forces_.set_weights(state_.w);
+    forces_.compute_drift(fields_);
+    StepMoments step{.mean = std::vector<double>(count_)};
+    for (std::size_t j = 0; j < count_; ++j) {
+      step.mean[j] =
+          is_weight(j) ? setup_.eta_w * forces_.on_w[j] : setup_.eta_bias * forces_.on_bias[j % setup_.K];
+    }
+    if (!fluctuates_) return step;
+    forces_.compute_diffusion(fields_);
+    step.covariance_change = Matrix(count_, count_);
+    for (std::size_t i = 0; i < count_; ++i) {
+      for (std::size_t k = 0; k <= i; ++k) {
+        double change = setup_.eta_bias * forces_.diffusion(i, k);
+        for (std::size_t j = 0; j < count_; ++j) {
+          change += forces_.response(i, j) * covariance_(j, k) + forces_.response(k, j) * covariance_(j, i);
+        }
+        step.covariance_change(i, k) = setup_.eta_bias * change;
+      }
+    }
+    return step;
+  }
+
+  bool derivative(double /*t*/, std::span<const double> unknowns, std::span<double> slope) override {
+    std::size_t next = 0;
+    for (; next < count_; ++next) mean(next) = unknowns[next];
+    for (std::size_t i = 0; fluctuates_ && i < count_; ++i) {
+      for (std::size_t k = 0; k <= i; ++k) covariance_(i, k) = covariance_(k, i) = unknowns[next++];
+      if (covariance_(i, i) > runaway_variance) return false;
+    }
+    const StepMoments step = joint_ ? joint_->step_moments(state_, covariance_) : separate_step_moments();
+    const double unit = std::max(setup_.eta_w, setup_.eta_bias);
+    for (next = 0; next < count_; ++next) slope[next] = step.mean[next] / unit;
+    for (std::size_t i = 0; fluctuates_ && i < count_; ++i) {
+      for (std::size_t k = 0; k <= i; ++k) slope[next++] = step.covariance_change(i, k) / unit;
+    }
+    return true;
+  }
+
+  static constexpr double runaway_variance = 1e6;
+
+  const Setup& setup_;
+  std::size_t count_;
+  bool fluctuates_;
+  Forces forces_;
+  Equilibrium equilibrium_;
+  std::unique_ptr<JointClosure> joint_;  ///< For scaling 0 with both w and biases trained.
+  OrderParameters state_;
+  Matrix covariance_;
+  Fields fields_;
+};
+
+}  // namespace
+
+std::unique_ptr<FastVariables> relaxed_variables(const Setup& setup, StopToken stop) {
+  return std::make_unique<RelaxedVariables>(setup, stop);
+}
+
+}  // namespace etasweep::online

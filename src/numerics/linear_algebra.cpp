@@ -1,0 +1,93 @@
+#include "numerics/linear_algebra.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <Eigen/LU>
+#include <algorithm>
+#include <limits>
+
+namespace etasweep {
+namespace {
+
+/// Eigen stores by columns, so it reads a Matrix as its transpose.
+Eigen::MatrixXd transpose_of(const Matrix& matrix) {
+  Eigen::MatrixXd result(matrix.columns(), matrix.rows());
+  std::copy(matrix.values().begin(), matrix.values().end(), result.data());
+  return result;
+}
+
+SymmetricSpectrum decompose(const Matrix& symmetric, int options) {
+  const std::size_t size = symmetric.rows();
+  if (size == 0) return {};
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(transpose_of(symmetric), options);
+  SymmetricSpectrum spectrum{.values = {solver.eigenvalues().data(), solver.eigenvalues().data() + size}};
+  std::reverse(spectrum.values.begin(), spectrum.values.end());
+  if (options == Eigen::EigenvaluesOnly) return spectrum;
+  spectrum.vectors = Matrix(size, size);
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t j = 0; j < size; ++j) spectrum.vectors(i, j) = solver.eigenvectors()(i, size - 1 - j);
+  }
+  return spectrum;
+}
+
+}  // namespace
+
+Matrix operator*(const Matrix& a, const Matrix& b) {
+  Eigen::MatrixXd transpose;
+  transpose.noalias() = transpose_of(b) * transpose_of(a);
+  Matrix product(a.rows(), b.columns());
+  std::copy_n(transpose.data(), transpose.size(), product.values().begin());
+  return product;
+}
+
+Matrix transposed(const Matrix& matrix) {
+  Matrix result(matrix.columns(), matrix.rows());
+  for (std::size_t i = 0; i < matrix.rows(); ++i) {
+    for (std::size_t j = 0; j < matrix.columns(); ++j) result(j, i) = matrix(i, j);
+  }
+  return result;
+}
+
+SymmetricSpectrum symmetric_spectrum(const Matrix& symmetric) {
+  return decompose(symmetric, Eigen::ComputeEigenvectors);
+}
+
+std::vector<double> symmetric_eigenvalues(const Matrix& symmetric) {
+  return decompose(symmetric, Eigen::EigenvaluesOnly).values;
+}
+
+double spectral_abscissa(const Matrix& square) {
+  constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
+  if (square.rows() == 1) return square(0, 0);
+  const Eigen::MatrixXd matrix = transpose_of(square);
+  if (!matrix.allFinite()) return undefined;
+  // The diagonal of the real Schur form holds the real parts, as the mean over each 2×2 block.
+  const Eigen::RealSchur<Eigen::MatrixXd> schur(matrix, false);
+  if (schur.info() != Eigen::Success) return undefined;
+  const Eigen::MatrixXd& form = schur.matrixT();
+  double largest = -std::numeric_limits<double>::infinity();
+  for (Eigen::Index i = 0; i < form.rows(); ++i) {
+    const Eigen::Index first = i;
+    if (i + 1 < form.rows() && form(i + 1, i) != 0) ++i;
+    largest = std::max(largest, (form(first, first) + form(i, i)) / 2);
+  }
+  return largest;
+}
+
+struct LinearSolver::Factors {
+  Eigen::PartialPivLU<Eigen::MatrixXd> lu;
+};
+
+LinearSolver::LinearSolver(const Matrix& square) : factors_(std::make_unique<Factors>()) {
+  factors_->lu.compute(transpose_of(transposed(square)));
+}
+
+LinearSolver::~LinearSolver() = default;
+
+void LinearSolver::solve(std::span<double> b) const {
+  Eigen::VectorXd given(b.size());
+  std::copy(b.begin(), b.end(), given.data());
+  const Eigen::VectorXd solution = factors_->lu.solve(given);
+  std::copy_n(solution.data(), b.size(), b.begin());
+}
+
+}  // namespace etasweep

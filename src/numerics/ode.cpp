@@ -1,0 +1,222 @@
+#include "numerics/ode.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/parameter.hpp"
+#include "numerics/linear_algebra.hpp"
+
+namespace etasweep {
+namespace {
+
+/// The order of the implicit method, and the number of its Euler sequences.
+constexpr std::size_t implicit_order = 6;
+
+/// The implicit method is tried at this interval of explicit steps, on systems up to this size.
+constexpr std::uint64_t steps_between_trials = 200;
+constexpr std::size_t max_implicit_size = 400;
+
+constexpr int max_rejections = 200;
+
+}  // namespace
+
+Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::span<const double> slope) {
+  const bool central = slope.empty();
+  Matrix jacobian(y.size(), y.size());
+  std::vector<double> moved(y.begin(), y.end());
+  std::vector<double> above(y.size());
+  std::vector<double> below(slope.begin(), slope.end());
+  below.resize(y.size());
+  for (std::size_t j = 0; j < y.size(); ++j) {
+    const double step = (central ? 2e-6 : 2e-8) * std::max(std::abs(y[j]), 0.5);
+    moved[j] = y[j] + step;
+    bool defined = system.derivative(t, moved, above);
+    moved[j] = y[j] - step;
+    if (central) defined = defined && system.derivative(t, moved, below);
+    moved[j] = y[j];
+    for (std::size_t i = 0; i < y.size(); ++i) {
+      jacobian(i, j) = defined ? (above[i] - below[i]) / (central ? 2 * step : step) : not_a_number;
+    }
+  }
+  return jacobian;
+}
+
+OdeSolver::OdeSolver(OdeSystem& system, std::vector<double> start, const OdeOptions& options)
+    : system_(system), options_(options), y_(std::move(start)), previous_y_(y_), trial_(y_), error_(y_) {
+  stages_.fill(y_);
+  interpolant_.fill(y_);
+  Vector& slope = stages_[dop853::end_stage];
+  defined_ = evaluate(0, y_, slope);
+  double speed = 1e-3;
+  for (std::size_t i = 0; i < y_.size(); ++i)
+    speed = std::max(speed, std::abs(slope[i]) / (1 + std::abs(y_[i])));
+  h_ = 0.01 / speed;
+}
+
+bool OdeSolver::evaluate(double t, const Vector& y, Vector& slope) {
+  options_.stop.poll();
+  ++evaluations_;
+  const auto finite = [](const Vector& values) {
+    return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
+  };
+  return finite(y) && system_.derivative(t, y, slope) && finite(slope);
+}
+
+void OdeSolver::combine_stages(const dop853::Weights& weights, std::size_t count, Vector& sum) const {
+  std::fill(sum.begin(), sum.end(), 0);
+  for (std::size_t stage = 0; stage < count; ++stage) {
+    const double weight = weights[stage];
+    if (weight == 0) continue;
+    for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += weight * stages_[stage][i];
+  }
+}
+
+bool OdeSolver::compute_stage(std::size_t stage, double t, const Vector& y, double h) {
+  combine_stages(dop853::couplings[stage], stage, trial_);
+  for (std::size_t i = 0; i < y.size(); ++i) trial_[i] = y[i] + h * trial_[i];
+  return stage == dop853::end_stage || evaluate(t + dop853::nodes[stage] * h, trial_, stages_[stage]);
+}
+
+double OdeSolver::scaled_norm(const Vector& error) const {
+  double sum = 0;
+  for (std::size_t i = 0; i < error.size(); ++i) {
+    const double size = std::max(std::abs(y_[i]), std::abs(trial_[i]));
+    const double scaled = error[i] / (options_.absolute_tolerance + options_.relative_tolerance * size);
+    sum += scaled * scaled;
+  }
+  return std::sqrt(sum / static_cast<double>(error.size()));
+}
+
+double OdeSolver::explicit_step(double h) {
+  for (std::size_t stage = 1; stage <= dop853::end_stage; ++stage) {
+    if (!compute_stage(stage, t_, y_, h)) return not_a_number;
+  }
+  combine_stages(dop853::error5, dop853::end_stage, error_);
+  const double fifth = h * scaled_norm(error_);
+  combine_stages(dop853::error3, dop853::end_stage, error_);
+  const double third = h * scaled_norm(error_);
+  return fifth == 0 ? 0 : fifth * fifth / std::sqrt(fifth * fifth + 0.01 * third * third);
+}
+
+// n steps of (1 − (h/n) J) Δy = (h/n) f for n = 1, 2, ..., extrapolated to 1/n = 0 by Neville's scheme. The
+// order does not rely on an exact J. The sums are increments, as extrapolation magnifies their rounding.
+double OdeSolver::implicit_step(double t, const Vector& y, double h) {
+  std::array<Vector, implicit_order> table;
+  Vector slope(y.size());
+  for (std::size_t n = 1; n <= implicit_order; ++n) {
+    const double small = h / static_cast<double>(n);
+    Matrix matrix = jacobian_;
+    for (double& entry : matrix.values()) entry *= -small;
+    for (std::size_t i = 0; i < y.size(); ++i) matrix(i, i) += 1;
+    const LinearSolver solver(matrix);
+    Vector& increment = table[n - 1];
+    increment.assign(y.size(), 0);
+    slope = stages_[0];
+    for (std::size_t k = 0; k < n; ++k) {
+      if (k > 0 && !evaluate(t + static_cast<double>(k) * small, trial_, slope)) return not_a_number;
+      solver.solve(slope);
+      for (std::size_t i = 0; i < y.size(); ++i) {
+        increment[i] += small * slope[i];
+        trial_[i] = y[i] + increment[i];
+      }
+    }
+    for (std::size_t m = n - 1; m >= 1; --m) {
+      const double ratio = static_cast<double>(m) / static_cast<double>(n - m);
+      for (std::size_t i = 0; i < y.size(); ++i) {
+        table[m - 1][i] = table[m][i] + ratio * (table[m][i] - table[m - 1][i]);
+      }
+    }
+  }
+  for (std::size_t i = 0; i < y.size(); ++i) {
+    trial_[i] = y[i] + table[0][i];
+    error_[i] = table[0][i] - table[1][i];
+  }
+  return scaled_norm(error_);
+}
+
+bool OdeSolver::commit(double h) {
+  if (!evaluate(t_ + h, trial_, stages_[dop853::end_stage]) || !system_.accept()) return false;
+  previous_t_ = t_;
+  t_ += h;
+  previous_y_.swap(y_);
+  y_ = trial_;
+  has_interpolant_ = false;
+  ++steps_;
+  return true;
+}
+
+void OdeSolver::choose_method() {
+  // An implicit step costs about this many explicit ones.
+  const double cost = 3 + static_cast<double>(y_.size()) / 10;
+  if (implicit_ && h_ < explicit_h_) implicit_ = false;
+  const bool on_trial =
+      !implicit_ && steps_ > 0 && steps_ % steps_between_trials == 0 && y_.size() <= max_implicit_size;
+  if (!implicit_ && !on_trial) return;
+  jacobian_ = jacobian_of(system_, t_, y_, stages_[0]);
+  evaluations_ += y_.size();
+  if (on_trial && implicit_step(t_, y_, cost * h_) <= 1) {
+    implicit_ = true;
+    explicit_h_ = h_;
+    h_ *= cost;
+  }
+}
+
+bool OdeSolver::step() {
+  if (!defined_) return false;
+  stages_[0] = stages_[dop853::end_stage];
+  choose_method();
+  for (int rejections = 0; rejections < max_rejections && evaluations_ < options_.max_evaluations;
+       ++rejections) {
+    const double h = h_;
+    const double error = implicit_ ? implicit_step(t_, y_, h) : explicit_step(h);
+    const double factor = 0.9 * std::pow(error, implicit_ ? -1.0 / implicit_order : -1.0 / 8);
+    if (error <= 1 && commit(h)) {
+      h_ *= std::min(factor, rejections == 0 ? 6.0 : 1.0);
+      return true;
+    }
+    // The edge of the region where the system is defined need not be found to the last digit.
+    const bool inaccurate = error > 1;
+    h_ *= inaccurate ? std::max(factor, 0.2) : 0.25;
+    if (h_ < (inaccurate ? 1e-14 : 1e-8) * t_) break;
+    if (implicit_ && h_ < explicit_h_) implicit_ = false;
+  }
+  return defined_ = false;
+}
+
+bool OdeSolver::interpolate(double t, Vector& y) {
+  const double h = t_ - previous_t_;
+  if (implicit_) {
+    const bool defined = !std::isnan(implicit_step(previous_t_, previous_y_, t - previous_t_));
+    y = trial_;
+    return defined;
+  }
+  if (!has_interpolant_) {
+    for (std::size_t stage = dop853::end_stage + 1; stage < dop853::stages; ++stage) {
+      if (!compute_stage(stage, previous_t_, previous_y_, h)) return false;
+    }
+    for (std::size_t k = 0; k < 4; ++k)
+      combine_stages(dop853::interpolant[k], dop853::stages, interpolant_[k]);
+    has_interpolant_ = true;
+  }
+  const double s = (t - previous_t_) / h;
+  const double r = 1 - s;
+  const auto& c = interpolant_;
+  for (std::size_t i = 0; i < y.size(); ++i) {
+    const double change = y_[i] - previous_y_[i];
+    const double early = h * stages_[0][i] - change;
+    const double late = change - h * stages_[dop853::end_stage][i] - early;
+    const double high = h * (c[0][i] + s * (c[1][i] + r * (c[2][i] + s * c[3][i])));
+    y[i] = previous_y_[i] + s * (change + r * (early + s * (late + r * high)));
+  }
+  return true;
+}
+
+bool OdeSolver::solve_at(double t, std::vector<double>& y) {
+  while (t_ < t) {
+    if (!step()) return false;
+  }
+  y = y_;
+  return t == t_ || interpolate(t, y);
+}
+
+}  // namespace etasweep

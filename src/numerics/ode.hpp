@@ -1,0 +1,89 @@
+// An adaptive solver of ordinary differential equations, for tolerances near the rounding error.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "core/stop.hpp"
+#include "numerics/dop853_tableau.hpp"
+#include "numerics/matrix.hpp"
+
+namespace etasweep {
+
+class OdeSystem {
+ public:
+  virtual ~OdeSystem() = default;
+
+  /// False where the derivative is not defined.
+  virtual bool derivative(double t, std::span<const double> y, std::span<double> slope) = 0;
+
+  /// The point of the latest `derivative` is about to join the solution. A system that follows a branch of
+  /// hidden variables moves on to it, or returns false if the branch has ended before it.
+  virtual bool accept() { return true; }
+};
+
+/// ∂slope/∂y by forward differences, or central ones if `slope`, the derivative at y, is empty. An entry is
+/// NaN where the derivative is not defined.
+Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y,
+                   std::span<const double> slope = {});
+
+struct OdeOptions {
+  double relative_tolerance = 1e-12;
+  double absolute_tolerance = 1e-14;
+  std::uint64_t max_evaluations = 5'000'000;
+  StopToken stop;
+};
+
+/// Starts at t = 0 with DOP853, and changes to extrapolated linearly implicit Euler steps while those are
+/// cheaper, as they are for a stiff system. The steps do not depend on the times that are asked for.
+/// (Odeint has no explicit method of this order with an interpolant, nor a way to refuse a point.)
+class OdeSolver {
+ public:
+  OdeSolver(OdeSystem& system, std::vector<double> start, const OdeOptions& options);
+
+  /// False if the solution cannot be continued: it is singular or undefined, or the evaluations are spent.
+  bool step();
+
+  /// Steps until `t` is reached, and interpolates. `t` may not lie before the latest step.
+  bool solve_at(double t, std::vector<double>& y);
+
+  /// The end of the latest step.
+  double time() const { return t_; }
+  const std::vector<double>& state() const { return y_; }
+
+ private:
+  using Vector = std::vector<double>;
+
+  bool evaluate(double t, const Vector& y, Vector& slope);
+  void combine_stages(const dop853::Weights& weights, std::size_t count, Vector& sum) const;
+  bool compute_stage(std::size_t stage, double t, const Vector& y, double h);
+  double scaled_norm(const Vector& error) const;
+
+  /// These leave the result in trial_, and return the error in units of the tolerance: NaN if undefined.
+  double explicit_step(double h);
+  double implicit_step(double t, const Vector& y, double h);
+
+  bool commit(double h);
+  void choose_method();
+  bool interpolate(double t, Vector& y);
+
+  OdeSystem& system_;
+  OdeOptions options_;
+  std::uint64_t evaluations_ = 0;
+  std::uint64_t steps_ = 0;
+  bool defined_ = true;
+
+  double t_ = 0;
+  double previous_t_ = 0;
+  double h_ = 0;  ///< The size of the next step.
+  Vector y_, previous_y_, trial_, error_;
+  std::array<Vector, dop853::stages> stages_;
+  std::array<Vector, 4> interpolant_;
+  bool has_interpolant_ = false;
+
+  bool implicit_ = false;
+  double explicit_h_ = 0;  ///< The explicit step at the change of method.
+  Matrix jacobian_;
+};
+
+}  // namespace etasweep
