@@ -71,8 +71,10 @@ HWY_INLINE One uniform_from(const One& word) {
 
 /// A bit for each lane in which a < b does not hold.
 HWY_INLINE unsigned lanes_not_less(const One& a, const One& b) {
+  const auto less = hn::Lt(a.part[0], b.part[0]);
+  if (HWY_LIKELY(hn::AllTrue(DoubleTag(), less))) return 0;
   std::uint8_t bits[8] = {};
-  hn::StoreMaskBits(DoubleTag(), hn::Lt(a.part[0], b.part[0]), bits);
+  hn::StoreMaskBits(DoubleTag(), less, bits);
   return bits[0] ^ ((1U << vector_lanes) - 1);
 }
 
@@ -83,6 +85,7 @@ HWY_NOINLINE void draw_words(GeneratorRows& state, std::span<double> out) {
   const std::size_t width = state.width();
   for (std::size_t lane = 0; lane < width; lane += vector_lanes) {
     Generators generators(state, lane);
+#pragma GCC unroll 2
     for (std::size_t at = lane; at < out.size(); at += width) generators.next().store(&out[at]);
     generators.save();
   }
@@ -113,6 +116,7 @@ void draw_signs(GeneratorRows& state, std::span<double> out) {
 
 /// Turns words into normals, and returns early at a vector with a candidate that needs settling.
 HWY_NOINLINE double* accept_normals(double* at, const double* end, double* candidates, unsigned& doubtful) {
+#pragma GCC unroll 4
   for (; at != end; at += vector_lanes) {
     const auto [edge, inner_edge] = One::load_pairs([at](std::size_t lane) {
       return &ziggurat.edge[Ziggurat::layer_of(std::bit_cast<std::uint64_t>(at[lane]))];

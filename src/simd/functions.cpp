@@ -72,9 +72,10 @@ void map(std::span<const double> x, double* first, double* second) {
 
 void map_exp(std::span<const double> x, double* value) { map<Exp>(x, value, nullptr); }
 void map_log(std::span<const double> x, double* value) { map<Log>(x, value, nullptr); }
+// erf has short chains and many live values, so a wider pack would only run out of registers.
 void map_erf(std::span<const double> x, double* value, double* slope) {
-  if (slope == nullptr) return map<ErfValue, busy_vectors>(x, value, nullptr);
-  map<Erf, busy_vectors>(x, value, slope);
+  if (slope == nullptr) return map<ErfValue>(x, value, nullptr);
+  map<Erf>(x, value, slope);
 }
 void map_tanh(std::span<const double> x, double* value, double* slope) {
   map<Tanh, busy_vectors>(x, value, slope);

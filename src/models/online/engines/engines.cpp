@@ -10,9 +10,6 @@
 namespace etasweep::online {
 namespace {
 
-/// Enough vectors of runs to hide the latency of one step.
-constexpr std::uint32_t reduced_group = 32;
-
 /// How long `advance` works, and how long a measure does between two looks at the clock.
 constexpr std::chrono::milliseconds slice_length{10};
 constexpr double piece_seconds = 2e-4;

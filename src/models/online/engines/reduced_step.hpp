@@ -25,7 +25,7 @@ struct ReducedState {
   const ArrayActivation activation;
   const double w_step;
   const double bias_step;
-  simd::Rows step;  ///< eta/N.
+  simd::Rows step;  ///< eta/N. With eta_decay, each example sets it anew from the point's eta.
 
   std::uint64_t seen = 0;  ///< Examples so far.
   simd::Rows along;        ///< Row i·M + m.

@@ -10,6 +10,9 @@
 
 namespace etasweep::online {
 
+/// The runs that the reduced engine advances together: enough vectors to hide the latency of one step.
+inline constexpr std::uint32_t reduced_group = 32;
+
 /// Runs [first, first + count) of one point.
 struct Runs {
   Setup setup;
