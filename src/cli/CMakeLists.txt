@@ -1,24 +1,46 @@
 add_executable(etasweep
+  build_info.cpp
+  check.cpp
   command.cpp
   compare.cpp
+  console.cpp
   describe.cpp
+  machine.cpp
   main.cpp
   plot.cpp
   python.cpp
+  merge.cpp
   query.cpp
   report.cpp
   resources.cpp
+  run.cpp
   schema.cpp
+  status.cpp
+  stopping.cpp
+  sweep_options.cpp
   tables.cpp
 )
 target_link_libraries(etasweep PRIVATE
   Boost::program_options
   etasweep_job
+  etasweep_mpi
   etasweep_query
   etasweep_registry
+  etasweep_simd
+  etasweep_store
 )
 set_target_properties(etasweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/etasweep)
 set_property(SOURCE resources.cpp PROPERTY COMPILE_DEFINITIONS
   ETASWEEP_DATA_FROM_BIN="${data_from_bin}" ETASWEEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+set(commit_file ${CMAKE_CURRENT_BINARY_DIR}/commit.cpp)
+add_custom_target(etasweep_commit BYPRODUCTS ${commit_file}
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_file} -P ${PROJECT_SOURCE_DIR}/cmake/Commit.cmake
+  VERBATIM)
+add_dependencies(etasweep etasweep_commit)
+target_sources(etasweep PRIVATE ${commit_file})
+set_property(SOURCE ${commit_file} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+set_property(SOURCE build_info.cpp PROPERTY COMPILE_DEFINITIONS
+  ETASWEEP_VERSION="${PROJECT_VERSION}" ETASWEEP_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")

@@ -5,11 +5,16 @@
 
 namespace etasweep::cli {
 
+Command check_command();
 Command compare_command();
 Command describe_command();
 Command plot_command();
 Command query_command();
 Command report_command();
+Command merge_command();
+Command query_command();
+Command run_command();
 Command schema_command();
+Command status_command();
 
 }  // namespace etasweep::cli

@@ -1,12 +1,15 @@
 // Picks the command, and turns exceptions into messages and exit statuses.
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstdio>
 #include <exception>
 
+#include "cli/build_info.hpp"
 #include "cli/commands.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "mpi/launcher.hpp"
 
 namespace etasweep::cli {
 
@@ -14,6 +17,8 @@ const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
       query_command(),  compare_command(),  plot_command(),
       report_command(), describe_command(), schema_command(),
+      run_command(),   check_command(),   status_command(),   merge_command(),
+      query_command(), compare_command(), describe_command(), schema_command(),
   };
   return commands;
 }
@@ -43,6 +48,10 @@ int dispatch(std::vector<std::string> words) {
     fmt::print("{}", overview());
     return exit_done;
   }
+  if (words[1] == "--version") {
+    fmt::print("{}\n", version_text());
+    return exit_done;
+  }
   std::vector<std::string> names;
   for (const Command& command : all_commands()) {
     names.push_back(command.name);
@@ -62,11 +71,14 @@ int dispatch(std::vector<std::string> words) {
 
 int main(int argc, char** argv) {
   using namespace etasweep;
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then an error that we can report.
   try {
     const int status = cli::dispatch({argv, argv + argc});
     if (std::fflush(stdout) != 0) throw_system_error("cannot write to standard output");
     return status;
   } catch (const InputError& error) {
+    // Every rank sees the same arguments. If the others failed too, the launcher might end rank 0 unheard.
+    if (mpi::is_follower()) return cli::exit_done;
     std::fprintf(stderr, "%s\n", error.what());
     return cli::exit_bad_input;
   } catch (const std::exception& error) {

@@ -85,6 +85,18 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ca
   return closest != nullptr ? fmt::format("; did you mean '{}'?", *closest) : "";
 }
 
+std::string shell_command(const std::vector<std::string>& words) {
+  constexpr const char* plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+  std::vector<std::string> quoted = words;
+  for (std::string& word : quoted) {
+    if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) continue;
+    std::string inside;
+    for (const char letter : word) inside += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    word = "'" + inside + "'";
+  }
+  return join(quoted, " ");
+}
+
 std::string format_duration(double seconds) {
   if (seconds < 0.9995) return fmt::format("{:.0f} ms", 1e3 * seconds);
   if (seconds < 9.95) return fmt::format("{:.1f} s", seconds);

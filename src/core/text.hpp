@@ -27,6 +27,9 @@ std::optional<double> parse_number(std::string_view text);
 /// "; did you mean 'eta'?" if a candidate is close to `word`, and else nothing.
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
 
+/// The words as a POSIX shell would read them back, quoted only where they must be.
+std::string shell_command(const std::vector<std::string>& words);
+
 /// "850 ms", "42 s", "3.5 min", "2.1 h".
 std::string format_duration(double seconds);
 

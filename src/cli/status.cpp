@@ -1,0 +1,108 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "core/json.hpp"
+#include "core/text.hpp"
+#include "models/registry.hpp"
+#include "store/lock.hpp"
+#include "store/summary.hpp"
+
+namespace etasweep::cli {
+namespace {
+
+struct ArchiveStatus {
+  std::vector<StudySummary> studies;
+  std::string progress;
+  bool running = false;
+  bool unpublished = false;
+  double seconds_left = not_a_number;
+
+  bool complete() const {
+    return std::all_of(studies.begin(), studies.end(), std::mem_fn(&StudySummary::complete));
+  }
+};
+
+std::string study_json(const StudySummary& study) {
+  std::vector<std::string> failures;
+  for (const Failure& failure : study.failures) {
+    failures.push_back(fmt::format(R"({{"point": {}, "message": {}}})", json_text(failure.point),
+                                   json_text(failure.message)));
+  }
+  return fmt::format(
+      R"({{"name": {}, "model": {}, "measure": {}, "points": {}, "points_done": {}, "points_failed": {}, "complete": {}, "runs_wanted": {}, "runs_done": {}, "failures": [{}]}})",
+      json_text(study.name), json_text(study.model), json_text(study.measure), study.points,
+      study.points_done, study.points_failed, study.complete(), study.runs_wanted, study.runs_done,
+      join(failures, ", "));
+}
+
+void print_status_json(const ArchiveStatus& status) {
+  std::vector<std::string> studies(status.studies.size());
+  std::transform(status.studies.begin(), status.studies.end(), studies.begin(), study_json);
+  fmt::print(R"({{"studies": [{}], "complete": {}, "running": {}, "seconds_left": {}, "progress": {}}})"
+             "\n",
+             join(studies, ", "), status.complete(), status.running,
+             std::isfinite(status.seconds_left) ? fmt::format("{:.1f}", status.seconds_left) : "null",
+             json_text(status.progress));
+}
+
+void print_status_table(const ArchiveStatus& status) {
+  for (const StudySummary& study : status.studies) {
+    fmt::print("{} ({} {}): {} of {} done", study.name, study.model, study.measure, study.points_done,
+               counted(study.points, "point"));
+    if (study.runs_wanted > 0) fmt::print(", {} of {}", study.runs_done, counted(study.runs_wanted, "run"));
+    fmt::print("{}\n", study.points_failed > 0
+                           ? fmt::format(", {} failed", counted(study.points_failed, "point"))
+                           : "");
+    for (const Failure& failure : study.failures)
+      fmt::print("  failed at {}: {}\n", failure.point, failure.message);
+    if (study.points_failed > study.failures.size())
+      fmt::print("  and more: see the archive's `status` and `message`\n");
+  }
+  const std::string left =
+      std::isfinite(status.seconds_left)
+          ? fmt::format(", about {} left", format_duration(std::ceil(status.seconds_left)))
+          : "";
+  if (status.running) {
+    fmt::print("running{}\n", left);
+  } else if (status.complete() && !status.unpublished) {
+    fmt::print("complete\n");
+  } else {
+    fmt::print("not running{}; run the same command again to {}\n", left,
+               status.complete() ? "publish the journal" : "go on");
+  }
+}
+
+int show_status(const Arguments& arguments) {
+  const std::string format = arguments.choice("format", {"table", "json"});
+  const ArchivePaths paths(arguments.operands.front());
+  ArchiveStatus status{.running = is_being_written(paths)};
+  const Catalog catalog = Catalog::load_existing(paths, all_models());
+  for (const std::string& warning : catalog.warnings) Console(true).warn(warning);
+  status.studies = summarise(catalog);
+  status.progress = progress_mark(status.studies, paths);
+  status.unpublished = !catalog.journal_files.empty();
+  if (catalog.forecast && !status.complete()) status.seconds_left = catalog.forecast->seconds_left;
+  format == "json" ? print_status_json(status) : print_status_table(status);
+  return exit_done;
+}
+
+}  // namespace
+
+Command status_command() {
+  return {.name = "status",
+          .summary = "Show the progress, failures and time left of a sweep",
+          .operands = "ARCHIVE",
+          .options = {{"format", 0, "table|json", "the form of the output (default: table)"}},
+          .details =
+              "It reads the journals too, so it is up to date during a run, which it cannot disturb.\n\n"
+              "Examples:\n"
+              "  etasweep status batch_phase.h5\n"
+              "  etasweep status batch_phase.h5 --format json\n",
+          .run = show_status};
+}
+
+}  // namespace etasweep::cli

@@ -1,0 +1,52 @@
+#include "cli/sweep_options.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <set>
+
+#include "core/text.hpp"
+#include "job/job.hpp"
+#include "models/registry.hpp"
+
+namespace etasweep::cli {
+
+std::vector<Option> sweep_options(std::vector<Option> more) {
+  more.insert(more.begin(),
+              {{"output", 'o', "ARCHIVE", "the archive (default: the first job's stem with .h5)"},
+               {"set", 0, "KEY=VALUE", "replace a top-level key or a parameter by a YAML value", true}});
+  return more;
+}
+
+std::vector<Study> read_studies(const Arguments& arguments) {
+  return read_jobs(arguments.operands, arguments.all("set"));
+}
+
+std::string archive_path(const Arguments& arguments) {
+  return arguments.text("output").value_or(std::filesystem::path(arguments.operands.front()).stem().string() +
+                                           ".h5");
+}
+
+std::string shard_path(const std::string& archive, Shard shard) {
+  const std::string stem = archive.ends_with(".h5") ? archive.substr(0, archive.size() - 3) : archive;
+  return fmt::format("{}.shard-{}-of-{}.h5", stem, shard.index, shard.count);
+}
+
+void refuse_conflicts_with(const std::string& archive, const std::vector<Study>& studies) {
+  refuse_conflicts(Catalog::load(ArchivePaths(archive), all_models()), studies, archive);
+}
+
+std::string introduction(const Study& study) {
+  const StudyHeader& header = study.header;
+  std::string text = fmt::format("{}: {} {}, {}\n", header.name, header.model->declaration().name,
+                                 header.measure, counted(study.points.size(), "point"));
+  for (const std::string& line : describe_axes(study)) text += "  " + line + "\n";
+  std::set<std::string> notices;
+  for (std::size_t row = 0; row < study.points.size(); ++row)
+    notices.insert(header.model->notice(study.request(row)));
+  notices.erase("");
+  for (const std::string& notice : notices) text += "  note: " + notice + "\n";
+  return text;
+}
+
+}  // namespace etasweep::cli

@@ -1,0 +1,31 @@
+// What `run`, `check` and `submit` have in common.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "models/study.hpp"
+#include "store/planning.hpp"
+
+namespace etasweep::cli {
+
+/// -o and --set, followed by `more`.
+std::vector<Option> sweep_options(std::vector<Option> more = {});
+
+/// The studies of the JOB operands, with --set applied.
+std::vector<Study> read_studies(const Arguments& arguments);
+
+/// -o, or else the first job's stem with ".h5", in the current folder.
+std::string archive_path(const Arguments& arguments);
+
+/// The shard's own file beside `archive`: "phase.shard-2-of-8.h5".
+std::string shard_path(const std::string& archive, Shard shard);
+
+/// Throws InputError if the studies cannot join what the archive has. Changes nothing, and takes no lock.
+void refuse_conflicts_with(const std::string& archive, const std::vector<Study>& studies);
+
+/// The study's name, size and axes, and what its model has to say of it: whole lines.
+std::string introduction(const Study& study);
+
+}  // namespace etasweep::cli
