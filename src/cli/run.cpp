@@ -9,6 +9,7 @@
 #include "cli/machine.hpp"
 #include "cli/stopping.hpp"
 #include "cli/sweep_options.hpp"
+#include "core/duration.hpp"
 #include "core/text.hpp"
 #include "models/registry.hpp"
 #include "mpi/launcher.hpp"

@@ -17,9 +17,6 @@ void stop_after(double seconds);
 /// "the time limit", "SIGTERM".
 std::string stop_reason();
 
-/// Reads "90", "90s", "10m", "1.5h", "2d", "1h30m", or SLURM's MM:SS, HH:MM:SS, D-HH, D-HH:MM and D-HH:MM:SS.
-std::optional<double> parse_seconds(const std::string& text);
-
 /// Inside a SLURM job with a time limit, the seconds after which to stop so as to end before the job does.
 std::optional<double> seconds_within_slurm_job();
 

@@ -1,5 +1,6 @@
 etasweep_module(core
   SOURCES
+    duration.cpp
     error.cpp
     hash.cpp
     json.cpp
