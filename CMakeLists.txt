@@ -23,6 +23,7 @@ add_subdirectory(src/store)
 add_subdirectory(src/sweep)
 add_subdirectory(src/mpi)
 add_subdirectory(src/query)
+add_subdirectory(src/submit)
 
 add_subdirectory(src/cli)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
@@ -31,3 +32,4 @@ if(ETASWEEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+

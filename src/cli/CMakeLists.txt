@@ -17,6 +17,7 @@ add_executable(etasweep
   schema.cpp
   status.cpp
   stopping.cpp
+  submit.cpp
   sweep_options.cpp
   tables.cpp
 )
@@ -28,6 +29,7 @@ target_link_libraries(etasweep PRIVATE
   etasweep_registry
   etasweep_simd
   etasweep_store
+  etasweep_submit
 )
 set_target_properties(etasweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

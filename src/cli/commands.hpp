@@ -16,5 +16,6 @@ Command query_command();
 Command run_command();
 Command schema_command();
 Command status_command();
+Command submit_command();
 
 }  // namespace etasweep::cli

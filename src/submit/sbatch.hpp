@@ -1,0 +1,17 @@
+// Hands a script to SLURM.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace etasweep::submit {
+
+struct Receipt {
+  std::string job_id;
+  std::string remarks;  ///< Whatever else sbatch said, such as a site's warnings.
+};
+
+/// Runs the sbatch that is on the PATH. Throws IoError, with sbatch's own words, if the job is not accepted.
+Receipt sbatch(std::string_view script);
+
+}  // namespace etasweep::submit

@@ -1,0 +1,257 @@
+"""Sweeps submitted to a real SLURM. The scenarios mostly wait, so they all run at once."""
+
+import json
+import re
+import shlex
+import shutil
+import signal
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+
+import pytest
+from conftest import Program
+from slurm.private_cluster import Cluster, Job, Ranks, wait_until
+
+pytestmark = pytest.mark.slurm
+
+SRUN = "srun --mpi=pmix"
+MPIRUN = "mpirun --bind-to none"
+AWKWARD = 'it\'s "100%j" $(touch oops) `é` #1 @work@'
+
+
+def study(runs, size, **params):
+    params = {"alpha": [0.5, 1, 1.5, 2], "eta": [0.05, 0.1, 0.15, 0.2], "N": size, "t": [1, 200], **params}
+    return {"name": "sweep", "model": "batch", "measure": "curve", "runs": runs, "seed": 7, "params": params}
+
+
+SHORT = study(16, 50)
+LONG = study(8192, 1000)  # Some seconds of work: long enough to be caught in the middle.
+ENDLESS = study(100_000_000, 1000)
+
+
+@cache
+def local_result(keys_as_json):
+    with tempfile.TemporaryDirectory() as folder:
+        etasweep = Program(Path(folder))
+        etasweep("run", etasweep.job(**json.loads(keys_as_json)), "-o", "local.h5", "--threads", 1)
+        return etasweep.csv("local.h5")
+
+
+class User:
+    """Someone on the login node, with a folder and an archive of their own."""
+
+    def __init__(self, cluster, folder, archive="sweep.h5"):
+        folder.mkdir(exist_ok=True)
+        self.cluster = cluster
+        self.folder = folder
+        self.archive = folder / archive
+        self.etasweep = Program(folder)
+        self.ranks = Ranks(folder)
+
+    def with_awkward_names(self, name=AWKWARD):
+        return User(self.cluster, self.folder / name, f"{name}.h5")
+
+    def call_submit(self, keys, *options, launcher=None, status=0, **profile):
+        if launcher:
+            profile["launcher"] = f"{launcher} {shlex.quote(str(self.ranks.wrapper))}"
+        profile_file = self.etasweep.job("profile", **{"ntasks": 2, "time": 10, **profile})
+        arguments = [self.etasweep.job(**keys), "-o", self.archive.name, "--profile", profile_file, *options]
+        return self.etasweep("submit", *arguments, env=self.cluster.env, status=status)
+
+    def submit(self, keys, *options, **profile):
+        return Job(self.cluster, self.folder, self.call_submit(keys, *options, **profile).stdout.strip())
+
+    def sbatch(self, script):
+        job_id = self.cluster.call("sbatch", "--parsable", input=script, cwd=self.folder)
+        return Job(self.cluster, self.folder, job_id.strip())
+
+    def progress(self, archive=None):
+        done = self.etasweep("status", archive or self.archive, "--format", "json", status=None)
+        return json.loads(done.stdout)["progress"] if done.returncode == 0 else None
+
+    def wait_for_work(self, archive=None):
+        """Returns once the running job has stored something new."""
+        first = wait_until(lambda: self.progress(archive), "the sweep has begun", pause=0.5)
+        wait_until(lambda: self.progress(archive) not in (first, None), "work is stored", pause=0.2)
+
+    def assert_equals_local_run(self, keys):
+        assert self.etasweep.csv(self.archive) == local_result(json.dumps(keys))
+        assert all(entry["complete"] for entry in self.etasweep.status(self.archive)["studies"])
+        assert not list(self.folder.glob("*.slurm"))
+
+
+def warned_and_requeued(user, launcher):
+    # The ranks are held still in the middle of the sweep, so that it outlasts its allocation on any machine.
+    job = user.submit(LONG, "--time", 2, launcher=launcher)
+    user.wait_for_work()
+    user.ranks.send(signal.SIGSTOP)
+    wait_until(user.ranks.all_warned, "the warning has reached the ranks")
+    user.ranks.send(signal.SIGCONT)
+    job.wait()
+    assert job.restarts()[0] >= 1
+    assert "allocation 1," in job.log() and "allocation 2," in job.log()
+    user.assert_equals_local_run(LONG)
+
+
+def requeued_at_the_limit_itself(user):
+    script = user.call_submit(LONG, "--time", 1, "--dry-run", launcher=SRUN).stdout
+    job = user.sbatch(re.sub(r"#SBATCH --signal.*\n", "", script))
+    user.wait_for_work()
+    user.ranks.send(signal.SIGSTOP)  # SLURM wakes them at the limit.
+    wait_until(lambda: "allocation 2," in job.log(), "the job has started again")
+    job.wait()
+    assert "DUE TO TIME LIMIT" in job.log()
+    user.assert_equals_local_run(LONG)
+
+
+def two_nodes(user, launcher):
+    user.submit(SHORT, "--ntasks", 3, launcher=launcher, sbatch=["--nodes=2"]).wait()
+    assert len(user.ranks.entries()) == 3 and len(user.ranks.nodes()) == 2
+    user.assert_equals_local_run(SHORT)
+
+
+def array_merged_and_extended(user):
+    user = user.with_awkward_names()
+    user.submit(SHORT, "--array", 3).wait()
+    user.assert_equals_local_run(SHORT)
+    for log in user.folder.glob("*.log"):
+        log.unlink()
+
+    wider = study(16, [50, 60])
+    job = user.submit(wider, "--array", 2)
+    job.wait()
+    user.assert_equals_local_run(wider)
+    for verb in ("reusing", "computing"):
+        counts = re.findall(rf"{verb} (\d+) points? and (\d+) runs", job.log())
+        assert [sum(map(int, column)) for column in zip(*counts, strict=True)] == [16, 16 * 16], job.log()
+
+
+def array_task_requeued_alone(user):
+    # The last task is the one whose own job id names the whole array.
+    job = user.submit(LONG, "--array", 2, "--ntasks", 1)
+    work = wait_until(lambda: list(user.folder.glob("*.slurm/*")), "the array has begun")[0]
+    user.wait_for_work(work / "shard-1-of-2.h5")
+    job.warn("_1")
+    job.wait()
+    assert job.restarts() == [0, 1]
+    user.assert_equals_local_run(LONG)
+
+
+def stops_at_the_cap(user):
+    job = user.submit(ENDLESS, "--ntasks", 1, max_requeues=1)
+    for allocation in ("allocation 1,", "allocation 2,"):
+        wait_until(lambda text=allocation: text in job.log(), allocation)
+        user.wait_for_work()
+        job.warn()
+    job.wait("FAILED")
+    assert job.restarts() == [1]
+    assert "reached the cap of 1 requeues" in job.log()
+
+
+def stops_without_progress(user):
+    # Each allocation is over before a single step of this run is worth saving. The first creates the archive.
+    user.ranks.wrapper.write_text('#!/bin/sh\nexec "$@" --time-limit 0.001s\n')
+    job = user.submit(study(1, 100_000, alpha=2, eta=0.1, t=1e6), launcher=SRUN)
+    job.wait("FAILED")
+    assert job.restarts()[0] <= 1
+    assert "no progress" in job.log()
+
+
+def cancelled_for_good(user):
+    job = user.submit(ENDLESS, "--ntasks", 1)
+    user.wait_for_work()
+    user.cluster.call("scancel", job.id)
+    job.wait("CANCELLED")
+    assert "stopped from outside" in job.log() and job.restarts() == [0]
+
+
+def runs_a_snapshot(user):
+    user = user.with_awkward_names("back\\slash " + AWKWARD)
+    job = user.submit({**SHORT, "seed": 1}, "--set", "seed=7", sbatch=["--hold"])
+    (user.folder / "job.yaml").write_text("no longer: [a job")
+    user.cluster.call("scontrol", "release", job.id)
+    job.wait()
+    assert job.field("Name") == [user.archive.stem]
+    assert "done; the archive is" in job.log()
+    assert not (user.folder / "oops").exists()
+    user.assert_equals_local_run(SHORT)
+
+
+def script_edited_by_hand(user):
+    script = user.call_submit({**SHORT, "runs": 3}, "--dry-run").stdout
+    (user.folder / "job.yaml").unlink()
+    edited = script.replace("runs: 3", "runs: 16").replace(
+        "--ntasks=2", "--array=1-2\n#SBATCH --cpus-per-task=2"
+    )
+    user.sbatch(edited).wait()
+    user.assert_equals_local_run(SHORT)
+
+
+def refused_by_slurm(user):
+    done = user.call_submit(SHORT, partition="nowhere", status=1)
+    assert "nowhere" in done.stderr and done.stdout == ""
+    assert not list(user.folder.glob("sweep*"))
+
+
+SCENARIOS = {
+    "requeued_under_srun": partial(warned_and_requeued, launcher=SRUN),
+    "requeued_under_mpirun": partial(warned_and_requeued, launcher=MPIRUN),
+    "two_nodes_under_srun": partial(two_nodes, launcher=SRUN),
+    "two_nodes_under_mpirun": partial(two_nodes, launcher=MPIRUN),
+} | {
+    scenario.__name__: scenario
+    for scenario in (
+        requeued_at_the_limit_itself,
+        array_merged_and_extended,
+        array_task_requeued_alone,
+        stops_at_the_cap,
+        stops_without_progress,
+        cancelled_for_good,
+        runs_a_snapshot,
+        script_edited_by_hand,
+        refused_by_slurm,
+    )
+}
+
+
+def is_running(pid):
+    try:
+        return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
+    except OSError:
+        return False
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    # Not under pytest's folder, whose path can be too long for a socket.
+    cluster = Cluster(Path(tempfile.mkdtemp(prefix="etasweep-slurm-", dir="/tmp")))
+    cluster.start()
+    daemons = cluster.daemons()
+    yield cluster
+    cluster.stop()
+    assert not any(map(is_running, daemons))
+    shutil.rmtree(cluster.folder)
+
+
+@pytest.fixture(scope="module")
+def outcomes(cluster, request, tmp_path_factory):
+    """Starts every scenario that was selected."""
+    tests = [item for item in request.session.items if item.originalname == "test_scenario"]
+    names = [item.callspec.params["name"] for item in tests if item.module is request.module]
+    with ThreadPoolExecutor(len(names)) as pool:
+        yield {
+            name: pool.submit(SCENARIOS[name], User(cluster, tmp_path_factory.mktemp(name))) for name in names
+        }
+
+
+def test_daemons_listen_on_loopback_alone(cluster):
+    sockets = cluster.call("ss", "-Hltunp").splitlines()
+    ours = [line.split()[4] for line in sockets for pid in cluster.daemons() if f"pid={pid}," in line]
+    assert len(ours) == 3 and all(address.startswith("127.") for address in ours)
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_scenario(outcomes, name):
+    outcomes[name].result()
