@@ -25,11 +25,14 @@ add_subdirectory(src/mpi)
 add_subdirectory(src/query)
 add_subdirectory(src/submit)
 
+add_subdirectory(src/api)
 add_subdirectory(src/cli)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 if(ETASWEEP_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()
 
+include(Install)

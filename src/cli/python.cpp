@@ -55,6 +55,8 @@ std::string find_python() {
   }
   const std::vector<std::string> candidates = {
       own_executable().replace_filename("python3"),  // In a conda environment.
+      resource_directory("analysis").replace_filename(".env") /
+          "bin/python3",  // The one that quickstart makes.
       "python3",
       "/usr/bin/python3",
   };

@@ -1,0 +1,41 @@
+# What "cmake --install" and "cpack" put where. src/cli/resources.cpp finds the data relative to the program.
+
+include(CMakePackageConfigHelpers)
+set(data_dir ${CMAKE_INSTALL_DATADIR}/etasweep)
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/etasweep)
+
+# The libraries that it was built with are found again without a loaded module or an active environment.
+set_target_properties(etasweep etasweep_api PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS etasweep)
+
+install(TARGETS etasweep_api EXPORT etasweep)
+install(DIRECTORY include/etasweep TYPE INCLUDE)
+install(EXPORT etasweep NAMESPACE etasweep:: FILE etasweepConfig.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(etasweepConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/etasweepConfigVersion.cmake DESTINATION ${package_dir})
+
+install(DIRECTORY analysis/etasweep DESTINATION ${data_dir}/analysis PATTERN __pycache__ EXCLUDE)
+install(FILES analysis/pyproject.toml DESTINATION ${data_dir}/analysis)
+install(DIRECTORY jobs DESTINATION ${data_dir} FILES_MATCHING PATTERN *.yaml)
+install(DIRECTORY slurm/profiles DESTINATION ${data_dir}/slurm)
+install(FILES slurm/sweep.sbatch.in DESTINATION ${data_dir}/slurm)
+install(PROGRAMS slurm/private-cluster DESTINATION ${data_dir}/slurm)
+install(FILES examples/CMakeLists.txt examples/learning_curve.cpp DESTINATION ${data_dir}/examples)
+install(DIRECTORY share/ TYPE DATA)
+install(DIRECTORY docs TYPE DOC)
+install(FILES README.md LICENSE CITATION.cff TYPE DOC)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The etasweep authors")
+set(CPACK_PACKAGE_DESCRIPTION
+  "Computes how neural networks learn over a grid of parameters, on one machine or
+under SLURM, into one HDF5 archive, and draws phase diagrams from it.")
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS
+  "openmpi-bin, python3 (>= 3.11), python3-h5py, python3-matplotlib, python3-pandas, python3-xarray")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-h5netcdf, slurm-client")
+include(CPack)

@@ -1,0 +1,1 @@
+etasweep_tests(api SOURCES api_test.cpp LIBRARIES etasweep::etasweep)
