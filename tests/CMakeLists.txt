@@ -2,7 +2,7 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
-add_library(etasweep_test_support STATIC support/main.cpp support/point_study.cpp)
+add_library(etasweep_test_support STATIC support/main.cpp support/point_study.cpp support/toy_model.cpp)
 target_include_directories(etasweep_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(etasweep_test_support PUBLIC ETASWEEP_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)

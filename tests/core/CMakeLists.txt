@@ -1,0 +1,1 @@
+etasweep_tests(core SOURCES test_core.cpp LIBRARIES etasweep_core)
