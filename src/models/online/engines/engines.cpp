@@ -102,7 +102,7 @@ Cost simulation_cost(const Request& request) {
   const Setup setup = make_setup(request);
   const auto fields = static_cast<double>(setup.K + setup.M);
   const bool reduced = request.engine == Engine::reduced;
-  const double numbers = reduced ? reduced_group * fields * (fields + 50) : setup.N * (fields + 2);
+  const double numbers = reduced ? reduced_group * fields * (fields + 50) : setup.N * (fields + setup.K + 1);
   return {.run_seconds = 2e-6 + run_seconds(request, setup),
           .group = reduced ? reduced_group : 1,
           .memory_bytes = sizeof(double) * numbers};

@@ -2,7 +2,8 @@
 //
 //     escape_time   the α at which S first reaches ½
 //     escape_rate   the growth rate of S, between its last rise through 0.05 and its last through 0.2
-//     eg            the median of eg over the time up to the escape
+//     eg            the median of eg up to the escape, less the first third of that time, which is the
+//     approach
 #include <algorithm>
 #include <cmath>
 
@@ -52,7 +53,7 @@ class PlateauHistory {
   double escape_rate() const { return std::log(upper_level / lower_level) / (upper_time_ - lower_time_); }
 
   double median_error() const {
-    std::vector<double> sorted = errors_;
+    std::vector<double> sorted(errors_.data() + errors_.size() / 3, errors_.data() + errors_.size());
     std::sort(sorted.begin(), sorted.end());
     return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
   }
