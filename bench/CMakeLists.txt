@@ -8,3 +8,5 @@ function(etasweep_benchmark name)
 endfunction()
 
 etasweep_benchmark(model_timer SOURCES model_timer.cpp LIBRARIES etasweep_job)
+etasweep_benchmark(textbook_online SOURCES textbook_online.cpp)
+target_compile_options(textbook_online PRIVATE -O3)
