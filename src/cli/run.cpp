@@ -22,6 +22,9 @@ namespace {
 // A stop publishes too if that is this quick; if not, the synced journal is enough.
 constexpr double quick_publication_seconds = 1;
 
+// Beyond this, one more worker is worth less than a master with a core to itself.
+constexpr int most_ranks_with_a_computing_master = 64;
+
 struct RunOptions {
   std::string archive;
   StoreOptions store;
@@ -103,7 +106,7 @@ class Sweep {
   int run_on(mpi::World& world) {
     const auto threads = static_cast<std::size_t>(
         options_.threads.value_or(std::max(1L, mpi::environment_number("SLURM_CPUS_PER_TASK").value_or(1))));
-    mpi::RankWorkers ranks(world, threads);
+    mpi::RankWorkers ranks(world, threads, world.size() <= most_ranks_with_a_computing_master);
     std::vector<Study> studies = read_studies(arguments_);
     MemoryNeed::of(studies).require_room_for(threads * ranks.ranks_per_host());
     Workload workload = begin(std::move(studies), static_cast<std::size_t>(world.size()), threads);

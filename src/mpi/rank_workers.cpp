@@ -6,29 +6,13 @@
 #include <map>
 #include <utility>
 
+#include "mpi/messages.hpp"
+
 namespace etasweep::mpi {
 namespace {
 
-// Beyond this, one more worker is worth less than a master with a core to itself.
-constexpr int most_ranks_with_a_computing_master = 64;
-
 constexpr double masters_longest_pause = 1e-3;
 constexpr double busy_ranks_pause = 0.02;
-
-struct Orders {
-  std::uint64_t threads = 0;
-  Briefing briefing;
-
-  void transfer(Transfer& io) { io(threads, briefing); }
-};
-
-template <class Content>
-struct ForThread {
-  std::uint64_t thread = 0;
-  Content content;
-
-  void transfer(Transfer& io) { io(thread, content); }
-};
 
 std::string host_name() {
   char name[256] = {};
@@ -66,10 +50,8 @@ void pass_messages(World& world, ThreadPool& pool, StopToken signalled) {
 
 }  // namespace
 
-RankWorkers::RankWorkers(World& world, std::size_t threads)
-    : world_(world),
-      threads_(threads),
-      own_threads_(world.size() <= most_ranks_with_a_computing_master ? threads : 0) {
+RankWorkers::RankWorkers(World& world, std::size_t threads, bool master_computes)
+    : world_(world), threads_(threads), own_threads_(master_computes ? threads : 0) {
   std::map<std::string, std::size_t> ranks_on = {{host_name(), 1}};
   for (int greeted = 1; greeted < world.size(); ++greeted) {
     ranks_per_host_ = std::max(ranks_per_host_, ++ranks_on[world.wait().bytes]);

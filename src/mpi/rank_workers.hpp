@@ -15,8 +15,8 @@ namespace etasweep::mpi {
 /// Rank 0's side. Destroying it dismisses the other ranks, so that none is left waiting after an error.
 class RankWorkers final : public Workers {
  public:
-  /// `threads` compute on each rank; on rank 0 only if the job is small.
-  RankWorkers(World& world, std::size_t threads);
+  /// `threads` compute on each rank, and on rank 0 too if `master_computes`.
+  RankWorkers(World& world, std::size_t threads, bool master_computes);
   RankWorkers(const RankWorkers&) = delete;
   RankWorkers& operator=(const RankWorkers&) = delete;
   ~RankWorkers() override;

@@ -1,5 +1,7 @@
 #include "sweep/thread_pool.hpp"
 
+#include <pthread.h>
+
 #include <chrono>
 #include <utility>
 
@@ -41,6 +43,7 @@ std::optional<Delivery> ThreadPool::receive(double seconds) {
 }
 
 void ThreadPool::work(std::size_t worker) {
+  ::pthread_setname_np(::pthread_self(), "compute");  // For top -H, and for the benchmarks.
   Seat& seat = seats_[worker];
   std::unique_lock lock(mutex_);
   while (true) {
