@@ -1,0 +1,167 @@
+"""Whole sweeps by the real program: scaling, overheads, and the scheduler on a simulated cluster."""
+
+import json
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness import Bench, BenchmarkError, Result, Row, execute, format_number, format_seconds, speedup
+
+MPIRUN = ["mpirun", "-n", "2", *(["--allow-run-as-root"] if os.geteuid() == 0 else [])]
+OVER_TCP = ["--mca", "pml", "ob1", "--mca", "btl", "tcp,self", "--mca", "btl_tcp_if_include", "lo"]
+
+
+@dataclass
+class Usage:
+    seconds: float = 0
+    megabytes: float = 0  # Peak resident memory.
+    computing: float = 0  # CPU seconds of the computing threads.
+    overhead: float = 0  # CPU seconds of all other threads, for as long as those compute.
+
+
+def note_threads(pid: int, usage: Usage, seconds: dict[tuple[str, bool], float]) -> None:
+    try:
+        threads = {
+            (task.name, (task / "comm").read_text() == "compute\n"): (task / "schedstat").read_text()
+            for task in Path(f"/proc/{pid}/task").iterdir()
+        }
+    except OSError:  # A thread ended meanwhile.
+        return
+    if any(computes for _, computes in threads):
+        seconds.update({thread: int(text.split()[0]) / 1e9 for thread, text in threads.items()})
+        usage.computing = sum(value for (_, computes), value in seconds.items() if computes)
+        usage.overhead = sum(seconds.values()) - usage.computing
+
+
+def watch(*command: str | Path, threads: bool = False) -> Usage:
+    """GNU time starts it, because a child of this process would inherit our own peak of memory."""
+    usage = Usage()
+    seconds: dict[tuple[str, bool], float] = {}
+    words = ["time", "--format=%M", *map(str, command)]
+    start = time.perf_counter()
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as timer:
+        children = Path(f"/proc/{timer.pid}/task/{timer.pid}/children")
+        while threads and timer.poll() is None:
+            for child in children.read_text().split():
+                note_threads(int(child), usage, seconds)
+            time.sleep(0.05)
+        _, messages = timer.communicate()
+    if timer.returncode != 0:
+        raise BenchmarkError(f"{' '.join(words)} failed:\n{messages}")
+    usage.seconds = time.perf_counter() - start
+    usage.megabytes = int(messages.split()[-1]) * 1024 / 1e6
+    return usage
+
+
+def write_job(bench: Bench, model: str, measure: str, runs: int, **params: Any) -> Path:
+    path = bench.folder / "job.json"
+    path.write_text(json.dumps({"model": model, "measure": measure, "runs": runs, "params": params}))
+    return path
+
+
+def run_command(bench: Bench, job: Path, *options: str) -> list[str | Path]:
+    """The command that computes the job from nothing."""
+    archive = bench.folder / "result.h5"
+    archive.unlink(missing_ok=True)
+    return [bench.program("etasweep"), "run", job, "-o", archive, "--quiet", *options]
+
+
+def span(first: float, last: float, count: int) -> dict[str, float]:
+    return {"from": first, "to": last, "count": count}
+
+
+def runs_for(bench: Bench, core_seconds: float, points: int, **job: Any) -> int:
+    return max(1, round(core_seconds / points / bench.time_runs(job).seconds))
+
+
+def measure_two_cores(bench: Bench) -> Iterator[Result]:
+    point = {"eta": 1, "eta_w": 1, "N": 1000, "alpha": span(0, 100, 21)}
+    runs = runs_for(bench, 60 * bench.seconds, 20, model="online", measure="curve", params=point)
+    job = write_job(bench, "online", "curve", runs, **{**point, "eta": span(0.5, 2, 20)})
+    one = watch(*run_command(bench, job, "--threads", "1")).seconds
+    threads = watch(*run_command(bench, job, "--threads", "2")).seconds
+    yield speedup("two threads against one", ours=threads, baseline=one, target=1.9)
+    ranks = watch(*MPIRUN, *run_command(bench, job)).seconds
+    yield speedup("two ranks against one thread", ours=ranks, baseline=one, target=1.9)
+
+
+def measure_many_points(bench: Bench) -> Iterator[Result]:
+    def sweep(rates: int) -> Usage:
+        job = write_job(bench, "batch", "stability", 0, alpha=span(0.004, 4, 1000), eta=span(0.001, 1, rates))
+        return watch(*run_command(bench, job))
+
+    small, large = sweep(100), sweep(1000)
+    yield Result("10⁶ cheap theory points", large.seconds, "s", at_most=30)
+    yield Result("10⁶ cheap theory points: peak memory", large.megabytes, "MB", at_most=200)
+    ours, baseline = format_seconds(large.seconds), format_seconds(small.seconds)
+    yield Result("10⁶ points against 10⁵", large.seconds / small.seconds, "×", None, 12, ours, baseline)
+    where = ["--where", "alpha=2", "--where", "eta=0.5"]
+    query = watch(bench.program("etasweep"), "query", bench.folder / "result.h5", *where)
+    yield Result("query for one point of 10⁶", query.seconds, "s", at_most=1)
+    everything = watch(bench.program("etasweep"), "query", bench.folder / "result.h5", "--format", "csv")
+    yield Result("query for all 10⁶ rows: peak memory", everything.megabytes, "MB")
+
+
+def measure_large_archive(bench: Bench) -> Iterator[Result]:
+    point = {"alpha": 1.5, "eta": 0.1, "N": 200, "t": span(1, 1000, 1000)}
+    runs = runs_for(bench, 120 * bench.seconds, 2000, model="batch", measure="curve", params=point)
+
+    def sweep(rates: int) -> tuple[Usage, float]:
+        job = write_job(bench, "batch", "curve", runs, **{**point, "eta": span(0.01, 0.3, rates)})
+        usage = watch(*run_command(bench, job), threads=True)
+        return usage, (bench.folder / "result.h5").stat().st_size / 1e6
+
+    (small, small_size), (large, size) = sweep(200), sweep(2000)
+    work = f"a sweep into {format_number(size)} MB: CPU time of master, journal and interim publishing"
+    ours, baseline = format_seconds(large.overhead), format_seconds(large.computing)
+    yield Result(work, 100 * large.overhead / large.computing, "%", None, 2, ours, baseline)
+    work = f"its peak memory, against a sweep into {format_number(small_size)} MB"
+    ours, baseline = f"{large.megabytes:.0f} MB", f"{small.megabytes:.0f} MB"
+    yield Result(work, large.megabytes / small.megabytes, ours=ours, baseline=baseline)
+
+
+def measure_one_point(bench: Bench) -> Iterator[Result]:
+    job = write_job(bench, "batch", "curve", 16, alpha=1.5, eta=0.1, N=200, t=span(0, 200, 21))
+    seconds = statistics.median(watch(*run_command(bench, job)).seconds for _ in range(11))
+    yield Result("a one-point job, start to finish", seconds, "s", at_most=0.1)
+
+
+def measure_cluster(bench: Bench) -> Iterator[Result]:
+    def seconds_per_report(size: int, reports: int) -> float:
+        job = write_job(bench, "online", "curve", 16, eta=span(1, 2, reports), N=10**6, alpha=100)
+        command = [
+            *MPIRUN,
+            *OVER_TCP,
+            bench.program("master_timer"),
+            job,
+            str(size),
+            bench.folder / "journal",
+        ]
+        return float(execute(command))
+
+    per_message = seconds_per_report(100, 50_000)
+    per_byte = (seconds_per_report(200_000, 2000) - per_message) / 200_000
+    yield Result("the master's cost for a bundle and its report, over TCP", per_message * 1e6, "µs")
+    yield Result("and for each byte of results", per_byte * 1e9, "ns")
+    grid = {"eta": span(0.1, 5, 50), "eta_w": span(0.1, 4, 40), "scaling": [1, 0.5, 0], "K": [1, 2]}
+    job = write_job(bench, "online", "curve", 1024, N=[100, 1000, 10_000], alpha=span(0, 500, 51), **grid)
+    simulated = json.loads(
+        execute([bench.program("cluster_simulator"), job, "10000", str(per_message), str(per_byte)])
+    )
+    work = f"simulated: efficiency of 10,000 workers on {format_number(simulated['core_hours'])} core-hours"
+    ours = f"{format_seconds(simulated['seconds'])}, master {simulated['master_load']:.0%} busy"
+    yield Result(work, 100 * simulated["efficiency"], "%", at_least=90, ours=ours)
+
+
+ROWS = [
+    Row("sweep-two-cores", "sweep", measure_two_cores),
+    Row("sweep-many-points", "sweep", measure_many_points),
+    Row("sweep-large-archive", "sweep", measure_large_archive),
+    Row("sweep-one-point", "sweep", measure_one_point),
+    Row("sweep-cluster", "sweep", measure_cluster),
+]
