@@ -11,6 +11,7 @@ etasweep_module(job
     points.cpp
     problems.cpp
     schema.cpp
+    screening.cpp
     settings.cpp
   PUBLIC etasweep_model
   PRIVATE etasweep_registry yaml-cpp::yaml-cpp)

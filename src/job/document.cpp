@@ -14,50 +14,10 @@
 #include "core/text.hpp"
 #include "job/encoding.hpp"
 #include "job/limits.hpp"
+#include "job/screening.hpp"
 
 namespace etasweep::job {
 namespace {
-
-/// A fault after which reading cannot go on.
-struct Unreadable {
-  int line = 0;
-  int column = 0;
-  std::string message;
-};
-
-std::string too_deep(std::size_t depth) {
-  return fmt::format("lists and maps are nested {} deep, but the limit is {}", depth, max_nesting);
-}
-
-/// Catches what yaml-cpp would explain badly (binary data, indenting by tabs) or only after queueing a token
-/// for each of a million open brackets. Brackets within quotes count too, hence the wide margin.
-void screen_text(std::string_view text) {
-  constexpr std::size_t most_open_brackets = 1000;
-  int line = 0;
-  std::size_t depth = 0;
-  while (!text.empty()) {
-    const std::string_view whole = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(whole.size() + 1, text.size()));
-    ++line;
-    const std::size_t indent = std::min(whole.find_first_not_of(" \t"), whole.size());
-    const std::string_view code =
-        whole.substr(indent).starts_with('#') ? "" : whole.substr(0, whole.find(" #"));
-    if (const std::size_t tab = code.find('\t'); depth == 0 && tab < indent && indent < code.size()) {
-      throw Unreadable{line, static_cast<int>(tab) + 1,
-                       "this line is indented with a tab, which YAML forbids; replace tabs with spaces"};
-    }
-    const auto is_binary = [](char letter) { return letter >= 0 && letter < ' ' && letter != '\t'; };
-    if (std::any_of(whole.begin(), whole.end(), is_binary)) {
-      throw Unreadable{line, 1, "this is binary data, not text; a job is a YAML or JSON file"};
-    }
-    std::size_t deepest = 0;
-    for (const char letter : code) {
-      if (letter == '[' || letter == '{') deepest = std::max(deepest, ++depth);
-      if ((letter == ']' || letter == '}') && depth > 0) --depth;
-    }
-    if (deepest > most_open_brackets) throw Unreadable{line, 1, too_deep(deepest)};
-  }
-}
 
 /// Builds the tree from the parser's events, which unlike YAML::Node show repeated keys and aliases.
 class TreeBuilder : public YAML::EventHandler {
@@ -139,10 +99,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   void count(const YAML::Mark& mark, std::size_t values) {
     values_ += values;
-    if (values_ <= max_values) return;
-    refuse(mark, fmt::format("by here the file has {} keys and values, with its aliases expanded, but the "
-                             "limit is {}; write long lists as ranges",
-                             format_count(values_), format_count(max_values)));
+    if (values_ > max_values) refuse(mark, too_many_values(values_));
   }
 
   void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
