@@ -71,6 +71,9 @@ class Comparison {
   /// The parameters, the time, and any further axes. A quantity without such an axis is NaN there.
   const std::vector<Column>& coordinates() const { return coordinates_; }
 
+  /// Whether a coordinate has more than one value in the study.
+  bool varies(const Column& coordinate) { return fields_[coordinate.name].levels().size() > 1; }
+
   /// Keeps the `worst` values and limits. `visit`, if given, sees every score.
   Summary compare(const Pairing& pairing, std::size_t worst,
                   const std::function<void(const Score&)>& visit = {});

@@ -75,27 +75,26 @@ class Layouts {
   std::vector<std::string> theories_;
 };
 
-/// Keeps the table short: a z-score needs two decimals, and a coordinate that is the same in all rows no
-/// column.
-void write_scores(const std::string& title, std::vector<Column> columns, Rows rows, bool are_limits,
+double to_two_decimals(double value) { return std::round(100 * value) / 100 + 0.0; }
+
+/// Keeps the table short: it shows only the coordinates that tell the study's points apart, and no perfect
+/// scores.
+void write_scores(Comparison& comparison, const Layouts& layouts, Rows rows, bool are_limits,
                   const Sink& sink) {
-  if (rows.empty()) return;
+  std::vector<Column> columns = layouts.score_columns();
   const std::size_t z = columns.size() - 3;
+  std::erase_if(rows, [&](const std::vector<double>& row) { return row[z] == 0; });
+  if (rows.empty()) return;
+  for (std::vector<double>& row : rows) row[z] = to_two_decimals(row[z]);
+
   std::vector<std::size_t> shown = {1};
-  std::vector<std::string> constants;
   for (std::size_t i = 2; i < (are_limits ? columns.size() : z + 1); ++i) {
-    bool varies = columns[i].is_result;
-    for (const auto& row : rows) varies |= !same_value(row[i], rows[0][i]);
-    if (varies) shown.push_back(i);
-    if (!varies && !std::isnan(rows[0][i]))
-      constants.push_back(columns[i].name + " = " + columns[i].text(rows[0][i]));
+    if (columns[i].is_result || comparison.varies(columns[i])) shown.push_back(i);
   }
-  for (auto& row : rows) row[z] = std::round(100 * row[z]) / 100 + 0.0;
   Table table = table_of(std::move(columns), std::move(rows));
   keep_columns(table, shown);
-  sink(fmt::format("\n{}:\n", title));
+  sink(are_limits ? "\nThe worst limits, extrapolated in N^(-power):\n" : "\nThe worst points:\n");
   write_aligned(table, sink);
-  if (!constants.empty()) sink(fmt::format("(all at {})\n", join(constants, ", ")));
 }
 
 std::string remarks_on(const Summary& summary) {
@@ -141,7 +140,7 @@ void write_report(Comparison& comparison, std::size_t worst, const Sink& sink) {
     const Summary summary = comparison.compare(pairing, worst);
     const auto position = static_cast<double>(summaries.size());
     summaries.push_back(Layouts::summary_row(position, summary));
-    for (double& cell : summaries.back()) cell = std::round(100 * cell) / 100 + 0.0;
+    for (double& cell : summaries.back()) cell = to_two_decimals(cell);
     for (const Score& score : summary.worst_values) values.push_back(Layouts::score_row(position, score));
     for (const Score& score : summary.worst_limits) limits.push_back(Layouts::score_row(position, score));
     remarks += remarks_on(summary);
@@ -154,9 +153,8 @@ void write_report(Comparison& comparison, std::size_t worst, const Sink& sink) {
   sink(fmt::format("Study {}: z = (mean - theory) / error\n", comparison.study()));
   write_aligned(table_of(layouts.summary_columns(), std::move(summaries)), sink);
   sink(remarks);
-  write_scores("The worst points", layouts.score_columns(), std::move(values), false, sink);
-  write_scores("The worst limits N -> inf, extrapolated in N^(-power)", layouts.score_columns(),
-               std::move(limits), true, sink);
+  write_scores(comparison, layouts, std::move(values), false, sink);
+  write_scores(comparison, layouts, std::move(limits), true, sink);
 }
 
 void write_report_json(Comparison& comparison, std::size_t worst, const Sink& sink) {

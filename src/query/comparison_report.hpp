@@ -11,7 +11,7 @@ void write_report(Comparison& comparison, std::size_t worst, const Sink& sink);
 /// The same as one JSON object.
 void write_report_json(Comparison& comparison, std::size_t worst, const Sink& sink);
 
-/// A row for every score, the limits with N = inf. Rows are computed as they are visited.
+/// A row for every score, the limits with N = inf.
 void write_scores_csv(Comparison& comparison, const Sink& sink);
 
 }  // namespace etasweep::query
