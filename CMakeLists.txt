@@ -3,6 +3,7 @@ project(etasweep VERSION 1.0.0 LANGUAGES C CXX
         DESCRIPTION "Exact theory and simulation ensembles of learning dynamics, swept over parameter grids")
 
 option(ETASWEEP_TESTS "Build the tests and fuzz targets" OFF)
+option(ETASWEEP_FUZZ "Build the fuzz targets for libFuzzer, which needs clang" OFF)
 option(ETASWEEP_WERROR "Treat compiler warnings as errors" OFF)
 set(ETASWEEP_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 

@@ -24,6 +24,9 @@ if(ETASWEEP_SANITIZE)
   add_compile_options(-fsanitize=${ETASWEEP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${ETASWEEP_SANITIZE})
 endif()
+if(ETASWEEP_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 # etasweep_module(NAME SOURCES ... [SIMD_SOURCES ...] [PUBLIC ...] [PRIVATE ...]) makes the library
 # etasweep_NAME. SIMD_SOURCES include themselves once for each Highway target, so they stay out of
