@@ -72,9 +72,8 @@ bool Equilibrium::solve(const std::vector<double>& guess, Matrix jacobian, doubl
 }
 
 Equilibrium::Outcome Equilibrium::find(std::vector<double> start) {
-  OdeSolver solver(
-      flow_, start,
-      {.relative_tolerance = 1e-8, .absolute_tolerance = 1e-10, .max_evaluations = 50'000, .stop = stop_});
+  OdeSolver solver(flow_, start,
+                   {.tolerance = 1e-8, .resting_tolerance = 1e-10, .max_evaluations = 50'000, .stop = stop_});
   std::vector<double> x = std::move(start);
   // Newton's method finds any root, so it only finishes what the flow has all but done.
   for (int doubling = 0; doubling <= 36; ++doubling) {

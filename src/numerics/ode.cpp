@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/parameter.hpp"
 #include "numerics/linear_algebra.hpp"
@@ -13,8 +14,12 @@ namespace {
 constexpr std::size_t implicit_order = 6;
 
 /// The implicit method is tried at this interval of explicit steps, on systems up to this size.
-constexpr std::uint64_t steps_between_trials = 200;
+constexpr std::uint64_t steps_between_reviews = 100;
 constexpr std::size_t max_implicit_size = 400;
+
+/// The most that an explicit step times the system's fastest rate may be. The method is stable up to 6, but
+/// there its interpolant magnifies errors a hundredfold.
+constexpr double max_explicit_reach = 2.5;
 
 constexpr int max_rejections = 200;
 
@@ -43,6 +48,7 @@ Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::
 
 OdeSolver::OdeSolver(OdeSystem& system, std::vector<double> start, const OdeOptions& options)
     : system_(system), options_(options), y_(std::move(start)), previous_y_(y_), trial_(y_), error_(y_) {
+  reviewed_y_ = y_;
   stages_.fill(y_);
   interpolant_.fill(y_);
   Vector& slope = stages_[dop853::end_stage];
@@ -51,6 +57,7 @@ OdeSolver::OdeSolver(OdeSystem& system, std::vector<double> start, const OdeOpti
   for (std::size_t i = 0; i < y_.size(); ++i)
     speed = std::max(speed, std::abs(slope[i]) / (1 + std::abs(y_[i])));
   h_ = 0.01 / speed;
+  for (std::size_t i = 0; i < y_.size(); ++i) fastest_mode_.push_back(std::sin(static_cast<double>(i + 1)));
 }
 
 bool OdeSolver::evaluate(double t, const Vector& y, Vector& slope) {
@@ -78,10 +85,15 @@ bool OdeSolver::compute_stage(std::size_t stage, double t, const Vector& y, doub
 }
 
 double OdeSolver::scaled_norm(const Vector& error) const {
+  double motion = 0;
+  for (std::size_t i = 0; i < error.size(); ++i)
+    motion = std::max(motion, std::abs(trial_[i] - y_[i]) / (1 + std::abs(y_[i])));
+  const double tolerance =
+      std::min(options_.tolerance, std::max(options_.resting_tolerance, 200 * options_.tolerance * motion));
   double sum = 0;
   for (std::size_t i = 0; i < error.size(); ++i) {
     const double size = std::max(std::abs(y_[i]), std::abs(trial_[i]));
-    const double scaled = error[i] / (options_.absolute_tolerance + options_.relative_tolerance * size);
+    const double scaled = error[i] / (options_.resting_tolerance + tolerance * size);
     sum += scaled * scaled;
   }
   return std::sqrt(sum / static_cast<double>(error.size()));
@@ -145,33 +157,69 @@ bool OdeSolver::commit(double h) {
   return true;
 }
 
+// One round of the power method on the Jacobian, by a finite difference.
+void OdeSolver::estimate_fastest_rate() {
+  const auto length = [](const Vector& v) {
+    return std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0));
+  };
+  const double distance = 1e-7 * (1 + length(y_));
+  const double scale = distance / length(fastest_mode_);
+  for (std::size_t i = 0; i < y_.size(); ++i) trial_[i] = y_[i] + scale * fastest_mode_[i];
+  fastest_rate_ = 0;
+  if (!evaluate(t_, trial_, error_)) return;
+  for (std::size_t i = 0; i < y_.size(); ++i) error_[i] -= stages_[0][i];
+  if (!std::isnormal(length(error_))) return;
+  fastest_rate_ = length(error_) / distance;
+  fastest_mode_ = error_;
+}
+
 void OdeSolver::choose_method() {
-  // An implicit step costs about this many explicit ones.
-  const double cost = 3 + static_cast<double>(y_.size()) / 10;
+  if (!implicit_ && steps_ % 4 == 3) estimate_fastest_rate();
+  if (!implicit_ && h_ * fastest_rate_ > max_explicit_reach) h_ = max_explicit_reach / fastest_rate_;
   if (implicit_ && h_ < explicit_h_) implicit_ = false;
-  const bool on_trial =
-      !implicit_ && steps_ > 0 && steps_ % steps_between_trials == 0 && y_.size() <= max_implicit_size;
-  if (!implicit_ && !on_trial) return;
+  const bool at_review = steps_ > 0 && steps_ % steps_between_reviews == 0 && y_.size() <= max_implicit_size;
+  if (!implicit_ && !at_review) return;
   jacobian_ = jacobian_of(system_, t_, y_, stages_[0]);
   evaluations_ += y_.size();
-  if (on_trial && implicit_step(t_, y_, cost * h_) <= 1) {
+  if (at_review) review_progress();
+}
+
+void OdeSolver::review_progress() {
+  // An implicit step costs about this many explicit ones.
+  const double cost = 3 + static_cast<double>(y_.size()) / 10;
+  if (!implicit_ && implicit_step(t_, y_, cost * h_) <= 1) {
     implicit_ = true;
     explicit_h_ = h_;
     h_ *= cost;
+  } else if (has_come_to_rest()) {
+    t_ = infinity;
   }
+  reviewed_t_ = t_;
+  reviewed_y_ = y_;
+}
+
+// At a fixed point implicit steps grow without bound, unless noise in the derivative holds them back.
+bool OdeSolver::has_come_to_rest() const {
+  for (std::size_t i = 0; i < y_.size(); ++i) {
+    if (std::abs(y_[i] - reviewed_y_[i]) > 100 * options_.resting_tolerance * (1 + std::abs(y_[i])))
+      return false;
+  }
+  return t_ > 1.01 * reviewed_t_;
 }
 
 bool OdeSolver::step() {
   if (!defined_) return false;
   stages_[0] = stages_[dop853::end_stage];
-  choose_method();
+  if (std::isfinite(t_)) choose_method();
+  if (std::isinf(t_)) return true;
   for (int rejections = 0; rejections < max_rejections && evaluations_ < options_.max_evaluations;
        ++rejections) {
     const double h = h_;
     const double error = implicit_ ? implicit_step(t_, y_, h) : explicit_step(h);
     const double factor = 0.9 * std::pow(error, implicit_ ? -1.0 / implicit_order : -1.0 / 8);
     if (error <= 1 && commit(h)) {
-      h_ *= std::min(factor, rejections == 0 ? 6.0 : 1.0);
+      h_ *= std::min(factor, rejections == 0 ? 3.0 : 1.0);
+
       return true;
     }
     // The edge of the region where the system is defined need not be found to the last digit.
@@ -216,7 +264,7 @@ bool OdeSolver::solve_at(double t, std::vector<double>& y) {
     if (!step()) return false;
   }
   y = y_;
-  return t == t_ || interpolate(t, y);
+  return t == t_ || std::isinf(t_) || interpolate(t, y);
 }
 
 }  // namespace etasweep

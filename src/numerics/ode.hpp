@@ -28,8 +28,10 @@ Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y,
                    std::span<const double> slope = {});
 
 struct OdeOptions {
-  double relative_tolerance = 1e-12;
-  double absolute_tolerance = 1e-14;
+  /// The relative error of a step. Near a fixed point it is the remaining distance that matters, so once a
+  /// step moves the state by less than 0.5% the bound falls in proportion, down to `resting_tolerance`.
+  double tolerance = 1e-11;
+  double resting_tolerance = 1e-14;  ///< Also the absolute tolerance.
   std::uint64_t max_evaluations = 5'000'000;
   StopToken stop;
 };
@@ -47,7 +49,7 @@ class OdeSolver {
   /// Steps until `t` is reached, and interpolates. `t` may not lie before the latest step.
   bool solve_at(double t, std::vector<double>& y);
 
-  /// The end of the latest step.
+  /// The end of the latest step: infinite once the solution has come to rest.
   double time() const { return t_; }
   const std::vector<double>& state() const { return y_; }
 
@@ -64,7 +66,11 @@ class OdeSolver {
   double implicit_step(double t, const Vector& y, double h);
 
   bool commit(double h);
+
+  void estimate_fastest_rate();
   void choose_method();
+  void review_progress();
+  bool has_come_to_rest() const;
   bool interpolate(double t, Vector& y);
 
   OdeSystem& system_;
@@ -80,6 +86,11 @@ class OdeSolver {
   std::array<Vector, dop853::stages> stages_;
   std::array<Vector, 4> interpolant_;
   bool has_interpolant_ = false;
+
+  double reviewed_t_ = 0;
+  Vector reviewed_y_;
+  Vector fastest_mode_;
+  double fastest_rate_ = 0;
 
   bool implicit_ = false;
   double explicit_h_ = 0;  ///< The explicit step at the change of method.

@@ -49,7 +49,12 @@ class PlackettTerm {
   /// `variables` are the partner, the loose one and the others.
   PlackettTerm(std::span<const NormalVariable* const> variables, std::size_t dimension)
       : L_(triangulate(variables, dimension)), count_(variables.size()) {
-    for (std::size_t i = 0; i < count_; ++i) h_[i] = static_cast<double>(variables[i]->mean);
+    const NormalVariable& partner = *variables[0];
+    h_[0] = static_cast<double>(partner.mean);
+    for (std::size_t i = 1; i < count_; ++i) {
+      h_[i] = static_cast<double>(variables[i]->mean -
+                                  covariance(*variables[i], partner, dimension) * partner.mean);
+    }
   }
 
   /// The distance of the loose variable from the span of the rest: the term is singular at φ ≈ i times this.
@@ -63,7 +68,7 @@ class PlackettTerm {
     if (correlation == 0) return 0;
     const double tied = cos_phi * L_[1][1];
     const double variance = tied * tied + sin_phi * sin_phi;  // Of the loose variable, given the partner.
-    const double mean = h_[1] - cos_phi * correlation * h_[0];
+    const double mean = h_[1] + sin_phi * sin_phi / (1 + cos_phi) * correlation * h_[0];
     const double exponent = (h_[0] * h_[0] + mean * mean / variance) / 2;
     if (exponent > 45) return 0;
     const double freed = sin_phi / std::sqrt(variance);
@@ -82,7 +87,7 @@ class PlackettTerm {
   }
 
   double other_signs(double shift, double freed) const {
-    const auto mean = [&](std::size_t i) { return h_[i] - L_[i][0] * h_[0] - L_[i][1] * shift; };
+    const auto mean = [&](std::size_t i) { return h_[i] - L_[i][1] * shift; };
     const auto product = [&](std::size_t i, std::size_t j) {
       return freed * freed * L_[i][1] * L_[j][1] + L_[i][2] * L_[j][2] + L_[i][3] * L_[j][3];
     };
@@ -94,7 +99,7 @@ class PlackettTerm {
   }
 
   Triangle L_{};
-  std::array<double, 4> h_{};
+  std::array<double, 4> h_{};  ///< The partner's mean, and the others' given that the partner is 0.
   std::size_t count_ = 0;
 };
 
@@ -153,7 +158,11 @@ double sign_correlation(double h, double k, double cosine, double sine) {
   if (std::isnan(h + k + cosine + sine)) return h + k + cosine + sine;
   if (sine == 0) return cosine * (1 - std::abs(sign_mean(h) - sign_mean(cosine * k)));
   const double sign_of_means = (h < 0) == (k < 0) ? 1 : -1;
-  return sign_of_means - 4 * (owen_term(h, k - cosine * h, sine) + owen_term(k, h - cosine * k, sine));
+  // b − cosine · a, without the rounding of the product, which a small sine would magnify.
+  const double side = std::copysign(1.0, cosine);
+  const double shortfall = sine * sine / (1 + std::abs(cosine));
+  const auto rise = [&](double a, double b) { return (b - side * a) + side * shortfall * a; };
+  return sign_of_means - 4 * (owen_term(h, rise(h, k), sine) + owen_term(k, rise(k, h), sine));
 }
 
 double sign_moment(std::span<const NormalVariable* const> variables, std::size_t dimension) {

@@ -13,4 +13,6 @@ etasweep_module(online_theory
     stability.cpp
     teacher_moments.cpp
   PUBLIC etasweep_online_setup etasweep_dynamics
-  PRIVATE Boost::headers)
+  PRIVATE etasweep_quadrature Boost::headers)
+# The loops run over a handful of units, too few to repay the set-up of vector code.
+target_compile_options(etasweep_online_theory PRIVATE $<$<CONFIG:Release>:-O2 -fno-tree-vectorize>)

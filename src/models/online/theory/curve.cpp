@@ -63,7 +63,7 @@ double theory_seconds(const Setup& setup, std::string_view measure, std::size_t 
     return (2000 + static_cast<double>(times)) * seconds_per_derivative(setup);
   }
   const auto modes = static_cast<double>(setup.K * setup.K);
-  return (5e-6 + 2e-7 * modes * modes + 1e-9 * modes * modes * modes) * (measure == "critical" ? 15 : 1);
+  return (3e-6 + 1e-7 * modes * modes + 2e-10 * modes * modes * modes) * (measure == "critical" ? 4 : 1);
 }
 
 }  // namespace etasweep::online

@@ -10,13 +10,15 @@ namespace etasweep::online {
 namespace {
 
 /// Multiplies the law by one term of g′(z_i). Returns the term's average, and the normalised law in `pinned`.
+/// Only the lower triangles of the covariances are used.
 double pin_field(const Fields& fields, std::size_t i, const Term& slope, Fields& pinned) {
   const Matrix& C = fields.covariance;
   const double precision = 1 / (C(i, i) + slope.smoothing);
+  const auto with_pinned = [&](std::size_t a) { return C(std::max(i, a), std::min(i, a)); };
   for (std::size_t a = 0; a < C.rows(); ++a) {
-    const double regression = C(i, a) * precision;
+    const double regression = with_pinned(a) * precision;
     pinned.mean[a] = fields.mean[a] - regression * fields.mean[i];
-    for (std::size_t b = 0; b < C.rows(); ++b) pinned.covariance(a, b) = C(a, b) - regression * C(i, b);
+    for (std::size_t b = 0; b <= a; ++b) pinned.covariance(a, b) = C(a, b) - regression * with_pinned(b);
   }
   const double inverse_width = std::sqrt(precision);
   return slope.weight * inverse_width * normal_density(fields.mean[i] * inverse_width);
@@ -36,13 +38,20 @@ FieldAverages::FieldAverages(const Setup& setup, StopToken stop)
       stop_(stop),
       quartic_(setup.K + setup.M, setup.K + setup.M),
       once_pinned_(joint_fields(setup, setup.start)),
-      twice_pinned_(once_pinned_),
-      first_component_{0} {
+      twice_pinned_(once_pinned_) {
   for (std::size_t a = 0; a < setup.K + setup.M; ++a) {
     forms_.push_back(&setup.form(a));
-    first_component_.push_back(first_component_.back() + forms_[a]->value.size());
+    for (const Term& term : forms_[a]->value) components_.push_back({a, term.weight, term.smoothing});
   }
-  components_.resize(first_component_.back());
+  for (std::size_t s = 0; all_sigmoid_ && s < components_.size(); ++s) {
+    for (std::size_t t = 0; t <= s; ++t) {
+      const Component& first = components_[s];
+      const Component& second = components_[t];
+      const int copies = first.field == second.field && s != t ? 2 : 1;
+      pairs_.push_back(
+          {s, t, first.field * forms_.size() + second.field, copies * first.weight * second.weight});
+    }
+  }
 }
 
 void FieldAverages::compute_values(const Fields& fields) {
@@ -78,19 +87,18 @@ void FieldAverages::compute_slopes(const Fields& fields) {
 void FieldAverages::add_sigmoid_slopes(const Fields& fields, std::size_t i, const Term& slope) {
   const Matrix& C = fields.covariance;
   const double precision = 1 / (C(i, i) + slope.smoothing);
-  const double density =
-      slope.weight * std::sqrt(precision) * normal_density(fields.mean[i] * std::sqrt(precision));
-  for (std::size_t a = 0; a < forms_.size(); ++a) {
+  const double root_precision = std::sqrt(precision);
+  const double density = slope.weight * root_precision * normal_density(fields.mean[i] * root_precision);
+  for (const Component& erf : components_) {
+    const std::size_t a = erf.field;
     const double regression = C(i, a) * precision;
-    for (const Term& term : forms_[a]->value) {
-      const double inverse_width = 1 / std::sqrt(C(a, a) - regression * C(i, a) + term.smoothing);
-      const double h = (fields.mean[a] - regression * fields.mean[i]) * inverse_width;
-      const double with_value = density * term.weight * sign_mean(h);
-      const double with_slope = density * term.weight * 2 * inverse_width * normal_density(h);
-      slope_value(i, a) += with_value;
-      slope_slope(i, a) += with_slope;
-      curvature_value(i, a) -= fields.mean[i] * precision * with_value + regression * with_slope;
-    }
+    const double inverse_width = 1 / std::sqrt(C(a, a) - regression * C(i, a) + erf.smoothing);
+    const double h = (fields.mean[a] - regression * fields.mean[i]) * inverse_width;
+    const double with_value = density * erf.weight * sign_mean(h);
+    const double with_slope = density * erf.weight * 2 * inverse_width * normal_density(h);
+    slope_value(i, a) += with_value;
+    slope_slope(i, a) += with_slope;
+    curvature_value(i, a) -= fields.mean[i] * precision * with_value + regression * with_slope;
   }
 }
 
@@ -119,34 +127,29 @@ const Matrix& FieldAverages::quartic(const Fields& fields, std::size_t i, std::s
 }
 
 void FieldAverages::add_sigmoid_correlations(const Fields& fields, double weight) {
-  Component* component = components_.data();
-  for (std::size_t a = 0; a < forms_.size(); ++a) {
-    for (const Term& term : forms_[a]->value) {
-      const double inverse_width = 1 / std::sqrt(fields.covariance(a, a) + term.smoothing);
-      *component++ = {term.weight, inverse_width, fields.mean[a] * inverse_width};
-    }
+  bool centred = true;
+  for (Component& erf : components_) {
+    erf.inverse_width = 1 / std::sqrt(fields.covariance(erf.field, erf.field) + erf.smoothing);
+    erf.h = fields.mean[erf.field] * erf.inverse_width;
+    centred = centred && erf.h == 0;
   }
-  for (std::size_t a = 0; a < forms_.size(); ++a) {
-    for (std::size_t b = 0; b <= a; ++b)
-      quartic_(a, b) += weight * sigmoid_correlation(a, b, fields.covariance(a, b));
+  for (ComponentPair& pair : pairs_) {
+    pair.cosine = fields.covariance.values()[pair.entry] * components_[pair.first].inverse_width *
+                  components_[pair.second].inverse_width;
   }
-}
-
-double FieldAverages::sigmoid_correlation(std::size_t a, std::size_t b, double covariance) const {
-  double sum = 0;
-  for (std::size_t s = first_component_[a]; s < first_component_[a + 1]; ++s) {
-    for (std::size_t t = a == b ? s : first_component_[b]; t < first_component_[b + 1]; ++t) {
-      const Component& first = components_[s];
-      const Component& second = components_[t];
-      const double cosine = covariance * first.inverse_width * second.inverse_width;
-      const double correlation =
-          first.h == 0 && second.h == 0
-              ? 2 * std::numbers::inv_pi * std::asin(cosine)
-              : sign_correlation(first.h, second.h, cosine, std::sqrt((1 - cosine) * (1 + cosine)));
-      sum += (a == b && s != t ? 2 : 1) * first.weight * second.weight * correlation;
-    }
+  const std::span<double> sums = quartic_.values();
+  if (centred) {
+    const double per_angle = 2 * std::numbers::inv_pi * weight;
+    for (const ComponentPair& pair : pairs_)
+      sums[pair.entry] += per_angle * pair.weight * std::asin(pair.cosine);
+    return;
   }
-  return sum;
+  for (const ComponentPair& pair : pairs_) {
+    const double sine = std::sqrt((1 - pair.cosine) * (1 + pair.cosine));
+    sums[pair.entry] +=
+        weight * pair.weight *
+        sign_correlation(components_[pair.first].h, components_[pair.second].h, pair.cosine, sine);
+  }
 }
 
 }  // namespace etasweep::online

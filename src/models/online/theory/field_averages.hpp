@@ -27,14 +27,23 @@ class FieldAverages {
  private:
   /// One erf of a sigmoid's mixture, on one field of a law.
   struct Component {
+    std::size_t field;
     double weight;
-    double inverse_width;
-    double h;  ///< The mean, in units of the width.
+    double smoothing;
+    double inverse_width = 0;
+    double h = 0;  ///< The mean, in units of the width.
+  };
+
+  struct ComponentPair {
+    std::size_t first;
+    std::size_t second;
+    std::size_t entry;  ///< Of their two fields, in a matrix's values.
+    double weight;
+    double cosine = 0;
   };
 
   void add_sigmoid_slopes(const Fields& fields, std::size_t i, const Term& slope);
   void add_sigmoid_correlations(const Fields& fields, double weight);
-  double sigmoid_correlation(std::size_t a, std::size_t b, double covariance) const;
 
   std::size_t K_;
   std::vector<const ActivationForm*> forms_;
@@ -44,7 +53,7 @@ class FieldAverages {
   Fields once_pinned_;
   Fields twice_pinned_;
   std::vector<Component> components_;
-  std::vector<std::size_t> first_component_;  ///< For each field, and one past the last.
+  std::vector<ComponentPair> pairs_;
 };
 
 }  // namespace etasweep::online

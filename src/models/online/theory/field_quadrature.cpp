@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/math/quadrature/gauss.hpp>
 
 #include "numerics/orthant.hpp"
+#include "numerics/quadrature.hpp"
 
 namespace etasweep::online {
 namespace {
@@ -116,16 +116,10 @@ class NestedQuadrature {
       }
     }
     std::sort(edges.begin(), edges.end());
-    using Legendre = boost::math::quadrature::gauss<double, 20>;
     std::vector<Node> rule;
     for (std::size_t j = 0; j + 1 < edges.size(); ++j) {
-      const double half = (edges[j + 1] - edges[j]) / 2;
-      for (std::size_t k = 0; k < Legendre::abscissa().size(); ++k) {
-        for (const double side : {-1, 1}) {
-          const double u = edges[j] + half * (1 + side * Legendre::abscissa()[k]);
-          rule.push_back({u, half * Legendre::weights()[k] * normal_density(u)});
-        }
-      }
+      for (const auto [u, weight] : gauss_panel(edges[j], edges[j + 1]))
+        rule.push_back({u, weight * normal_density(u)});
     }
     return rule;
   }

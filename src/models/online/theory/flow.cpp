@@ -110,10 +110,10 @@ std::optional<Observation> Flow::observe(std::span<const double> y) {
 OdeOptions Flow::options() const {
   const bool has_kink = setup_.form(0).has_kink() || setup_.form(setup_.K).has_kink();
   const bool costly = seconds_per_derivative(setup_) > 1e-3;
-  double tolerance = costly ? 1e-10 : 1e-12;
+  double tolerance = costly ? 1e-10 : 1e-11;
   if (uses_quadrature(setup_) && setup_.K + setup_.M > 2) tolerance = has_kink ? 1e-7 : 1e-9;
-  return {.relative_tolerance = tolerance,
-          .absolute_tolerance = tolerance / (has_kink ? 10 : 100),
+  return {.tolerance = tolerance,
+          .resting_tolerance = tolerance / (has_kink ? 30 : 1000),
           .max_evaluations =
               static_cast<std::uint64_t>(std::clamp(60 / seconds_per_derivative(setup_), 3e4, 5e6)),
           .stop = stop_};
@@ -127,13 +127,13 @@ double seconds_per_derivative(const Setup& setup) {
   const double averages = K * student_terms * (K * student_terms + 1) * terms * (terms + 1) / 4;
   const bool biased = setup.trains_bias() || setup.phi.front() != 0 || setup.start.bias.front() != 0;
   const bool sigmoid = setup.form(0).is_sigmoid() && setup.form(setup.K).is_sigmoid();
-  const double slow = 2e-7 + averages * (sigmoid ? 2e-8 : 2e-6) * (biased ? 8 : 1);
+  const double slow = 2e-7 + averages * (sigmoid ? 2e-8 : 1e-6) * (biased ? 6 : 1);
   if (!setup.has_fast_variables()) return slow;
   if (setup.scaling > 0) return slow + 1e-5 * K;
   if (!setup.trains_w()) return 8 * slow + 1e-5;
-  if (setup.trains_bias()) return 3e-4 * averages * K;
+  if (setup.trains_bias()) return 4e-4 * averages;
   const double closed = K * K * fields * fields * (biased ? 5e-6 : 2e-6);
-  return slow + closed + (uses_quadrature(setup) ? 1e-4 * std::pow(5, fields - 2) : 0);
+  return slow + closed + (uses_quadrature(setup) ? 1e-4 * std::pow(3.5, fields - 2) : 0);
 }
 
 }  // namespace etasweep::online

@@ -13,7 +13,31 @@
 namespace etasweep::online {
 namespace {
 
-/// The unknowns are the means of the trained w and biases, and for scaling 0 the lower triangle of Σ. As an
+/// Σ is kept as its coefficients c_ik, k ≤ i, on the squares of e_i (for k = i) and e_i + e_k. Raising one of
+/// them, as a finite difference does, then leaves a covariance even where Σ is all but zero.
+void covariance_from_coefficients(std::span<const double> coefficients, Matrix& covariance) {
+  for (std::size_t i = 0, next = 0; i < covariance.rows(); ++i) {
+    covariance(i, i) = coefficients[next + i];
+    for (std::size_t k = 0; k < i; ++k) {
+      covariance(i, k) = covariance(k, i) = coefficients[next + k];
+      covariance(i, i) += covariance(i, k);
+      covariance(k, k) += covariance(i, k);
+    }
+    next += i + 1;
+  }
+}
+
+void coefficients_from_covariance(const Matrix& lower, std::span<double> coefficients) {
+  for (std::size_t i = 0, next = 0; i < lower.rows(); ++i, ++next) {
+    for (std::size_t k = 0; k < i; ++k) coefficients[next++] = lower(i, k);
+    coefficients[next] = lower(i, i);
+    for (std::size_t k = 0; k < lower.rows(); ++k) {
+      if (k != i) coefficients[next] -= lower(std::max(i, k), std::min(i, k));
+    }
+  }
+}
+
+/// The unknowns are the means of the trained w and biases, and for scaling 0 the coefficients of Σ. As an
 /// OdeSystem this is their flow at frozen R and Q.
 class RelaxedVariables final : public FastVariables, private OdeSystem {
  public:
@@ -105,18 +129,15 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
   }
 
   bool derivative(double /*t*/, std::span<const double> unknowns, std::span<double> slope) override {
-    std::size_t next = 0;
-    for (; next < count_; ++next) mean(next) = unknowns[next];
-    for (std::size_t i = 0; fluctuates_ && i < count_; ++i) {
-      for (std::size_t k = 0; k <= i; ++k) covariance_(i, k) = covariance_(k, i) = unknowns[next++];
-      if (covariance_(i, i) > runaway_variance) return false;
+    for (std::size_t j = 0; j < count_; ++j) mean(j) = unknowns[j];
+    if (fluctuates_) covariance_from_coefficients(unknowns.subspan(count_), covariance_);
+    for (std::size_t j = 0; j < count_; ++j) {
+      if (covariance_(j, j) > runaway_variance) return false;
     }
     const StepMoments step = joint_ ? joint_->step_moments(state_, covariance_) : separate_step_moments();
-    const double unit = std::max(setup_.eta_w, setup_.eta_bias);
-    for (next = 0; next < count_; ++next) slope[next] = step.mean[next] / unit;
-    for (std::size_t i = 0; fluctuates_ && i < count_; ++i) {
-      for (std::size_t k = 0; k <= i; ++k) slope[next++] = step.covariance_change(i, k) / unit;
-    }
+    std::copy(step.mean.begin(), step.mean.end(), slope.begin());
+    coefficients_from_covariance(step.covariance_change, slope.subspan(count_));
+    for (double& rate : slope) rate /= std::max(setup_.eta_w, setup_.eta_bias);
     return true;
   }
 

@@ -1,0 +1,72 @@
+"""The on-line theory against SciPy's best integrator on the same closed forms, written with NumPy."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from harness import Bench, BenchmarkError, Result, Row, format_seconds, speedup
+from numpy.typing import NDArray
+from scipy.integrate import solve_ivp
+
+Array = NDArray[np.float64]
+
+K = 2
+ETA = 1.0
+N = 1000
+TIMES = [10.0 * step for step in range(31)]
+SIGNS = np.repeat([-1.0, 1.0], K)  # The error is the sum of SIGNS * g over student and teacher fields.
+PAIR_SIGNS = np.outer(SIGNS, SIGNS)
+UNITS = np.arange(K)
+
+
+def covariance(y: Array) -> Array:
+    """[Q R; R' T] from its first K rows."""
+    C = np.eye(2 * K)
+    C[:K] = y.reshape(K, 2 * K)
+    C[K:, :K] = C[:K, K:].T
+    return C
+
+
+def arcsine_sum(C: Array) -> Array:
+    """The mean squared error under each covariance of a stack."""
+    widths = np.sqrt(1 + np.diagonal(C, axis1=-2, axis2=-1))
+    angles = np.arcsin(C / (widths[..., :, None] * widths[..., None, :]))
+    total: Array = 2 / np.pi * (angles * PAIR_SIGNS).sum(axis=(-2, -1))
+    return total
+
+
+def derivative(_alpha: float, y: Array) -> Array:
+    """Saad and Solla's equations. Each factor g' conditions the covariance, for all units at once."""
+    C = covariance(y)
+    first = 1 + C[UNITS, UNITS]
+    once = C - C[:K, :, None] * C[:K, None, :] / first[:, None, None]
+    variances = 1 + np.diagonal(once, axis1=1, axis2=2)
+    slopes = 2 / np.pi / np.sqrt(first[:, None] * variances)
+    pull = ((slopes * SIGNS)[:, None, :] @ once)[:, 0]
+    twice = once[:, None] - once[:, :K, :, None] * once[:, :K, None, :] / variances[:, :K, None, None]
+    slope = ETA * pull
+    slope[:, :K] += ETA * pull[:, :K].T + ETA**2 * slopes[:, :K] * arcsine_sum(twice)
+    flat: Array = slope.ravel()
+    return flat
+
+
+def scipy_curve() -> Array:
+    start = np.hstack([np.eye(K), np.eye(K) / np.sqrt(N)]).ravel()
+    solution = solve_ivp(derivative, (0, TIMES[-1]), start, "DOP853", TIMES, rtol=1e-12, atol=1e-14)
+    return arcsine_sum(np.array([covariance(y) for y in solution.y.T])) / 2
+
+
+def measure_theory(bench: Bench) -> Iterator[Result]:
+    params = {"K": K, "eta": ETA, "N": N}
+    ours = bench.time_theory({"model": "online", "measure": "curve", "params": {**params, "alpha": TIMES}})
+    if not np.allclose(scipy_curve(), ours.values["eg"], rtol=1e-9, atol=1e-12):
+        raise BenchmarkError("the theory differs from SciPy's solution")
+    work = "on-line theory, K = M = 2, to α = 300, against solve_ivp (DOP853) at 1e-12"
+    yield speedup(work, ours=ours.seconds, baseline=bench.time_call(scipy_curve), target=100)
+
+    fast = {**params, "eta_w": 1, "scaling": "fast"}
+    point = bench.time_theory({"model": "online", "measure": "stability", "params": fast})
+    work = "on-line stability theory, K = M = 2, fast w: points of a phase diagram"
+    yield Result(work, 1 / point.seconds, unit="/s", ours=format_seconds(point.seconds))
+
+
+ROWS = [Row("online-theory", "theory", measure_theory)]
