@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "models/columns.hpp"
 #include "models/registry.hpp"
+#include "store/publish.hpp"
 #include "sweep/pilot.hpp"
 
 namespace etasweep::cli {
@@ -88,15 +89,19 @@ int check_job(const Arguments& arguments) {
     core_seconds += estimate.core_seconds[i];
   }
   double archive_bytes = 0;
-  for (const auto& [name, study] : catalog.studies) archive_bytes += study_bytes(study);
+  std::size_t points = 0;
+  for (const auto& [name, study] : catalog.studies) {
+    archive_bytes += study_bytes(study);
+    points += study.points.size();
+  }
   const std::size_t cores = usable_cores();
+  const double seconds_here =
+      std::max(core_seconds / static_cast<double>(cores), estimate.longest_task_seconds) +
+      seconds_to_publish(points, archive_bytes);
   constexpr double program_bytes = 3e7;
   fmt::print("\ncore-hours:    {:.3g}{}\n", core_seconds / 3600,
              estimate.measured ? "" : " (in part by the model's own figures: a run outlasted the pilot)");
-  fmt::print(
-      "time here:     {} on {}\n",
-      format_duration(std::max(core_seconds / static_cast<double>(cores), estimate.longest_task_seconds)),
-      counted(cores, "core"));
+  fmt::print("time here:     {} on {}\n", format_duration(seconds_here), counted(cores, "core"));
   fmt::print("memory:        {} for each task\n", format_bytes(memory.bytes + program_bytes));
   fmt::print("archive size:  {} in {}\n", format_bytes(archive_bytes), archive);
   fmt::print("suggested:     {}\n", slurm_suggestion(estimate, core_seconds));

@@ -189,8 +189,7 @@ class Sweep {
           "stopped by {}; the finished work is stored: run the same command again to go on", stop_reason()));
       return exit_stopped;
     }
-    std::error_code still_in_use;
-    std::filesystem::remove(store_->publisher().paths().states(), still_in_use);
+    store_->discard_needless_states();
     if (outcome.progress.failed_points > 0) {
       console_.warn(fmt::format("{} failed; 'etasweep status {}' says why, and the same command tries again",
                                 counted(outcome.progress.failed_points, "point"),

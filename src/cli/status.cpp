@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
@@ -21,9 +20,7 @@ struct ArchiveStatus {
   bool unpublished = false;
   double seconds_left = not_a_number;
 
-  bool complete() const {
-    return std::all_of(studies.begin(), studies.end(), std::mem_fn(&StudySummary::complete));
-  }
+  bool complete() const { return all_complete(studies); }
 };
 
 std::string study_json(const StudySummary& study) {

@@ -25,8 +25,10 @@ std::optional<long> environment_number(const char* name) {
 
 bool launched_with_mpi() { return launcher_rank().has_value(); }
 
+// A shell from `srun --pty` has the variables of a step with several tasks, but there is only one of it.
 bool launched_without_mpi() {
-  return !launched_with_mpi() && environment_number("SLURM_STEP_NUM_TASKS").value_or(1) > 1;
+  return !launched_with_mpi() && !environment_number("SLURM_PTY_PORT") &&
+         environment_number("SLURM_STEP_NUM_TASKS").value_or(1) > 1;
 }
 
 bool is_follower() {

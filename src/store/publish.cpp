@@ -23,6 +23,13 @@ ArchivePaths paths_in_existing_folder(const std::string& archive) {
 
 }  // namespace
 
+double seconds_to_publish(std::size_t points, double bytes) {
+  constexpr double least_seconds = 0.02;
+  constexpr double bytes_per_second = 2e8;
+  constexpr double seconds_per_point = 3e-6;
+  return least_seconds + bytes / bytes_per_second + static_cast<double>(points) * seconds_per_point;
+}
+
 Publisher::Publisher(const std::string& archive, Models models)
     : paths_(paths_in_existing_folder(archive)),
       lock_(paths_),

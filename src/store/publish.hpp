@@ -13,6 +13,9 @@ namespace etasweep {
 /// In their order. A kill between any two leaves a whole archive and loses nothing.
 enum class PublishStep { written, synced, verified, renamed, folder_synced, journal_deleted };
 
+/// A guess at how long it takes to publish an archive of this size.
+double seconds_to_publish(std::size_t points, double bytes);
+
 /// The right to replace one archive, held from construction to destruction.
 class Publisher {
  public:

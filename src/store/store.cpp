@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -9,6 +10,7 @@
 
 #include "core/clock.hpp"
 #include "store/merge.hpp"
+#include "store/summary.hpp"
 
 namespace etasweep {
 namespace {
@@ -170,12 +172,10 @@ void Store::publish_regularly() {
 }
 
 double Store::publishing_seconds() const {
-  constexpr double bytes_per_second = 2e8;
-  constexpr double seconds_per_point = 3e-6;
   struct stat archive {};
   if (::stat(publisher_.paths().archive().c_str(), &archive) != 0) archive.st_size = 0;
-  return (static_cast<double>(archive.st_size) + static_cast<double>(unpublished_bytes_)) / bytes_per_second +
-         static_cast<double>(points_) * seconds_per_point;
+  return seconds_to_publish(points_,
+                            static_cast<double>(archive.st_size) + static_cast<double>(unpublished_bytes_));
 }
 
 void Store::end_background_work() {
@@ -197,6 +197,13 @@ void Store::close() {
 void Store::publish(StopToken stop) {
   publisher_.publish(publisher_.load(stop), {}, stop);
   discard_file(journal_.value().path());  // Our own is finished with, even where there are no locks.
+}
+
+void Store::discard_needless_states() {
+  const ArchivePaths& paths = publisher_.paths();
+  if (!paths.saved_states().empty() && !all_complete(summarise(publisher_.load()))) return;
+  for (const std::string& name : paths.saved_states()) discard_file(paths.states() + "/" + name);
+  ::rmdir(paths.states().c_str());
 }
 
 }  // namespace etasweep

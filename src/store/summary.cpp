@@ -1,5 +1,7 @@
 #include "store/summary.hpp"
 
+#include <algorithm>
+
 namespace etasweep {
 namespace {
 
@@ -33,6 +35,11 @@ std::vector<StudySummary> summarise(const Catalog& catalog) {
   summaries.reserve(catalog.studies.size());
   for (const auto& [name, study] : catalog.studies) summaries.push_back(summarise_study(study));
   return summaries;
+}
+
+bool all_complete(const std::vector<StudySummary>& studies) {
+  return std::all_of(studies.begin(), studies.end(),
+                     [](const StudySummary& study) { return study.complete(); });
 }
 
 std::string progress_mark(const std::vector<StudySummary>& studies, const ArchivePaths& paths) {

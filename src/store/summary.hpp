@@ -31,6 +31,8 @@ struct StudySummary {
 
 std::vector<StudySummary> summarise(const Catalog& catalog);
 
+bool all_complete(const std::vector<StudySummary>& studies);
+
 /// A text that changes whenever work is stored, be it only the state of a long run, and at no other time.
 std::string progress_mark(const std::vector<StudySummary>& studies, const ArchivePaths& paths);
 

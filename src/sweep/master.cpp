@@ -1,5 +1,6 @@
 #include "sweep/master.hpp"
 
+#include <algorithm>
 #include <exception>
 
 #include "core/clock.hpp"
@@ -18,7 +19,8 @@ class Master {
       : workload_(workload),
         workers_(workers),
         hooks_(hooks),
-        scheduler_(workload.take_demands(), workers.size()) {
+        scheduler_(workload.take_demands(), workers.size()),
+        busy_since_(workers.size()) {
     for (std::size_t worker = workers.size(); worker-- > 0;) idle_.push_back(worker);
   }
 
@@ -44,6 +46,7 @@ class Master {
       if (bundle.tasks.empty()) return;
       for (Task& task : bundle.tasks) workload_.fill_in(task);
       workers_.send(idle_.back(), std::move(bundle));
+      busy_since_[idle_.back()].emplace();
       idle_.pop_back();
     }
   }
@@ -52,6 +55,7 @@ class Master {
   void take(const Delivery& delivery) {
     const Report& report = delivery.report;
     scheduler_.report(delivery.worker, report.tasks);
+    busy_since_[delivery.worker].reset();
     idle_.push_back(delivery.worker);
     hand_out();
     if (!store(report.frames)) return;
@@ -76,11 +80,13 @@ class Master {
     SweepProgress now = done_;
     now.elapsed_seconds = clock_.seconds();
     now.failed_points = scheduler_.failed_points();
-    const auto workers = static_cast<double>(workers_.size());
-    const double spent = scheduler_.seconds_spent();
-    const double left = scheduler_.seconds_left();
+    double under_way = 0;
+    for (const std::optional<Stopwatch>& clock : busy_since_) under_way += clock ? clock->seconds() : 0;
+    const double spent = scheduler_.seconds_spent() + under_way;
+    const double left = std::max(scheduler_.seconds_left() - under_way, 0.0);
     now.forecast.fraction_done = spent + left > 0 ? spent / (spent + left) : 1;
-    now.forecast.seconds_left = left / workers;
+    now.forecast.seconds_left =
+        left / static_cast<double>(std::max<std::size_t>(scheduler_.busy_workers(), 1));
     return now;
   }
 
@@ -99,6 +105,7 @@ class Master {
   Workers& workers_;
   const MasterHooks& hooks_;
   Scheduler scheduler_;
+  std::vector<std::optional<Stopwatch>> busy_since_;
   std::vector<std::size_t> idle_;
   SweepProgress done_;
   Stopwatch clock_;
