@@ -13,6 +13,7 @@ K = 2
 ETA = 1.0
 N = 1000
 TIMES = [10.0 * step for step in range(31)]
+TOLERANCES = [1e-10, 1e-11, 1e-12, 3e-13, 1e-13, 3e-14]
 SIGNS = np.repeat([-1.0, 1.0], K)  # The error is the sum of SIGNS * g over student and teacher fields.
 PAIR_SIGNS = np.outer(SIGNS, SIGNS)
 UNITS = np.arange(K)
@@ -49,19 +50,30 @@ def derivative(_alpha: float, y: Array) -> Array:
     return flat
 
 
-def scipy_curve() -> Array:
+def scipy_curve(tolerance: float, max_step: float = np.inf) -> Array:
     start = np.hstack([np.eye(K), np.eye(K) / np.sqrt(N)]).ravel()
-    solution = solve_ivp(derivative, (0, TIMES[-1]), start, "DOP853", TIMES, rtol=1e-12, atol=1e-14)
+    options = {"rtol": tolerance, "atol": tolerance / 100, "max_step": max_step}
+    solution = solve_ivp(derivative, (0, TIMES[-1]), start, "DOP853", TIMES, **options)
     return arcsine_sum(np.array([covariance(y) for y in solution.y.T])) / 2
+
+
+def matching_tolerance(eg: list[float]) -> float:
+    """The loosest tolerance at which SciPy's largest error is within twice that of `eg`, or its tightest."""
+    exact = scipy_curve(TOLERANCES[-1], max_step=0.4)
+    error = np.abs(exact - eg).max()
+    if not error < 1e-11:
+        raise BenchmarkError(f"the theory differs from SciPy's solution by {error:.2g}")
+    as_good = (each for each in TOLERANCES if np.abs(scipy_curve(each) - exact).max() <= 2 * error)
+    return next(as_good, TOLERANCES[-1])
 
 
 def measure_theory(bench: Bench) -> Iterator[Result]:
     params = {"K": K, "eta": ETA, "N": N}
     ours = bench.time_theory({"model": "online", "measure": "curve", "params": {**params, "alpha": TIMES}})
-    if not np.allclose(scipy_curve(), ours.values["eg"], rtol=1e-9, atol=1e-12):
-        raise BenchmarkError("the theory differs from SciPy's solution")
-    work = "on-line theory, K = M = 2, to α = 300, against solve_ivp (DOP853) at 1e-12"
-    yield speedup(work, ours=ours.seconds, baseline=bench.time_call(scipy_curve), target=100)
+    tolerance = matching_tolerance(ours.values["eg"])
+    baseline = bench.time_call(lambda: scipy_curve(tolerance))
+    work = f"on-line theory, K = M = 2, to α = 300, against solve_ivp as accurate (DOP853, {tolerance:g})"
+    yield speedup(work, ours=ours.seconds, baseline=baseline, target=100)
 
     fast = {**params, "eta_w": 1, "scaling": "fast"}
     point = bench.time_theory({"model": "online", "measure": "stability", "params": fast})

@@ -30,7 +30,7 @@ Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y,
 struct OdeOptions {
   /// The relative error of a step. Near a fixed point it is the remaining distance that matters, so once a
   /// step moves the state by less than 0.5% the bound falls in proportion, down to `resting_tolerance`.
-  double tolerance = 1e-11;
+  double tolerance = 1e-12;
   double resting_tolerance = 1e-14;  ///< Also the absolute tolerance.
   std::uint64_t max_evaluations = 5'000'000;
   StopToken stop;

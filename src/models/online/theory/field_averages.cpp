@@ -10,15 +10,14 @@ namespace etasweep::online {
 namespace {
 
 /// Multiplies the law by one term of g′(z_i). Returns the term's average, and the normalised law in `pinned`.
-/// Only the lower triangles of the covariances are used.
 double pin_field(const Fields& fields, std::size_t i, const Term& slope, Fields& pinned) {
   const Matrix& C = fields.covariance;
   const double precision = 1 / (C(i, i) + slope.smoothing);
-  const auto with_pinned = [&](std::size_t a) { return C(std::max(i, a), std::min(i, a)); };
   for (std::size_t a = 0; a < C.rows(); ++a) {
-    const double regression = with_pinned(a) * precision;
+    const double regression = C(i, a) * precision;
     pinned.mean[a] = fields.mean[a] - regression * fields.mean[i];
-    for (std::size_t b = 0; b <= a; ++b) pinned.covariance(a, b) = C(a, b) - regression * with_pinned(b);
+    for (std::size_t b = 0; b <= a; ++b)
+      pinned.covariance(a, b) = pinned.covariance(b, a) = C(a, b) - regression * C(i, b);
   }
   const double inverse_width = std::sqrt(precision);
   return slope.weight * inverse_width * normal_density(fields.mean[i] * inverse_width);

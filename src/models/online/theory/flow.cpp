@@ -110,10 +110,10 @@ std::optional<Observation> Flow::observe(std::span<const double> y) {
 OdeOptions Flow::options() const {
   const bool has_kink = setup_.form(0).has_kink() || setup_.form(setup_.K).has_kink();
   const bool costly = seconds_per_derivative(setup_) > 1e-3;
-  double tolerance = costly ? 1e-10 : 1e-11;
+  double tolerance = costly ? 1e-10 : 1e-12;
   if (uses_quadrature(setup_) && setup_.K + setup_.M > 2) tolerance = has_kink ? 1e-7 : 1e-9;
   return {.tolerance = tolerance,
-          .resting_tolerance = tolerance / (has_kink ? 30 : 1000),
+          .resting_tolerance = tolerance / (has_kink ? 4 : 100),
           .max_evaluations =
               static_cast<std::uint64_t>(std::clamp(60 / seconds_per_derivative(setup_), 3e4, 5e6)),
           .stop = stop_};

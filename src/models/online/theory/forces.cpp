@@ -4,6 +4,21 @@
 #include <array>
 
 namespace etasweep::online {
+namespace {
+
+/// Σ weight(a, b) S(a, b) for a symmetric S of which only the lower triangle is given.
+template <class Weight>
+double weighted_sum(const Matrix& lower, Weight weight) {
+  double sum = 0;
+  for (std::size_t a = 0; a < lower.rows(); ++a) {
+    double row = 0;
+    for (std::size_t b = 0; b < a; ++b) row += weight(a, b) * lower(a, b);
+    sum += 2 * row + weight(a, a) * lower(a, a);
+  }
+  return sum;
+}
+
+}  // namespace
 
 Forces::Forces(const Setup& setup, StopToken stop)
     : on_w(setup.K),
@@ -61,15 +76,14 @@ void Forces::compute_diffusion(const Fields& fields) {
   for (std::size_t i = 0; i < setup_.K; ++i) {
     for (std::size_t k = 0; k <= i; ++k) {
       const Matrix& quartic = averages_.quartic(fields, i, k);
-      double sum = setup_.noise * setup_.noise * second_moment(i, k) * averages_.slope_slope(i, k);
-      for (std::size_t a = 0; a < u_.size(); ++a) {
-        for (std::size_t b = 0; b <= a; ++b) {
-          const double weight =
-              moments_ == nullptr ? u_[i] * u_[k] * u_[a] * u_[b] : moment_of_u(std::array{i, k, a, b});
-          sum += (a == b ? 1 : 2) * weight * quartic(a, b);
-        }
-      }
-      diffusion(i, k) = diffusion(k, i) = sum;
+      const auto fixed = [&](std::size_t a, std::size_t b) { return u_[a] * u_[b]; };
+      const auto fluctuating = [&](std::size_t a, std::size_t b) {
+        return moment_of_u(std::array{i, k, a, b});
+      };
+      const double signal = moments_ == nullptr ? u_[i] * u_[k] * weighted_sum(quartic, fixed)
+                                                : weighted_sum(quartic, fluctuating);
+      const double noise = setup_.noise * setup_.noise * second_moment(i, k) * averages_.slope_slope(i, k);
+      diffusion(i, k) = diffusion(k, i) = signal + noise;
     }
   }
 }
