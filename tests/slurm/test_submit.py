@@ -95,14 +95,14 @@ def warned_and_requeued(user, launcher):
     user.assert_equals_local_run(LONG)
 
 
-def requeued_at_the_limit_itself(user):
-    script = user.call_submit(LONG, "--time", 1, "--dry-run", launcher=SRUN).stdout
+def requeued_at_the_limit_itself(user, launcher):
+    script = user.call_submit(LONG, "--time", 1, "--dry-run", launcher=launcher).stdout
     job = user.sbatch(re.sub(r"#SBATCH --signal.*\n", "", script))
     user.wait_for_work()
-    user.ranks.send(signal.SIGSTOP)  # SLURM wakes them at the limit.
-    wait_until(lambda: "allocation 2," in job.log(), "the job has started again")
+    user.ranks.send(signal.SIGSTOP)  # They are woken to be terminated.
+    wait_until(lambda: "DUE TO TIME LIMIT" in job.log(), "the limit is reached")
+    wait_until(lambda: "allocation 2," in job.log(), "the job has started again", seconds=120)
     job.wait()
-    assert "DUE TO TIME LIMIT" in job.log()
     user.assert_equals_local_run(LONG)
 
 
@@ -137,6 +137,20 @@ def array_task_requeued_alone(user):
     job.wait()
     assert job.restarts() == [0, 1]
     user.assert_equals_local_run(LONG)
+
+
+def array_goes_on_after_a_failed_shard(user):
+    fault = "((SLURM_ARRAY_TASK_ID == 0)) || launcher=(false)"
+    script = user.call_submit(SHORT, "--array", 2, "--dry-run").stdout
+    job = user.sbatch(script.replace("\nsay()", f"\n{fault}\nsay()"))
+    wait_until(lambda: "the archive is incomplete" in job.log(), "the good shard is merged")
+    (merged,) = user.etasweep.status(user.archive)["studies"]
+    assert 0 < merged["points_done"] < 16
+
+    job = user.submit(SHORT, "--array", 2)
+    job.wait()
+    assert f"reusing {merged['points_done']} points" in job.log()
+    user.assert_equals_local_run(SHORT)
 
 
 def stops_at_the_cap(user):
@@ -198,14 +212,16 @@ def refused_by_slurm(user):
 SCENARIOS = {
     "requeued_under_srun": partial(warned_and_requeued, launcher=SRUN),
     "requeued_under_mpirun": partial(warned_and_requeued, launcher=MPIRUN),
+    "limit_under_srun": partial(requeued_at_the_limit_itself, launcher=SRUN),
+    "limit_under_mpirun": partial(requeued_at_the_limit_itself, launcher=MPIRUN),
     "two_nodes_under_srun": partial(two_nodes, launcher=SRUN),
     "two_nodes_under_mpirun": partial(two_nodes, launcher=MPIRUN),
 } | {
     scenario.__name__: scenario
     for scenario in (
-        requeued_at_the_limit_itself,
         array_merged_and_extended,
         array_task_requeued_alone,
+        array_goes_on_after_a_failed_shard,
         stops_at_the_cap,
         stops_without_progress,
         cancelled_for_good,
