@@ -1,7 +1,7 @@
 # Inputs whose covariance has power-law eigenvalues. Only the direct engine applies, and `auto` picks it.
 model: batch
 measure: curve
-runs: 48
+runs: 64
 seed: 1
 params:
   alpha: 2

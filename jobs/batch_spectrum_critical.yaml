@@ -5,7 +5,7 @@ measure: critical
 seed: 1
 params:
   alpha: 2
-  N: [50, 100, 200]
+  N: [100, 200, 400]
 cases:
   - spectrum_exponent: {from: 0, to: 2, step: 0.1}  # theory alone
-  - {spectrum_exponent: [0, 1, 2], runs: 48}
+  - {spectrum_exponent: [0, 0.5, 1, 2], runs: 64}

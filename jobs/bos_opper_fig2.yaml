@@ -13,5 +13,5 @@ params:
   t_max: 1e6
 cases:
   - alpha: {from: 0.1, to: 10, count: 81, spacing: log}  # theory alone
-  - {alpha: [0.1, 0.2, 0.35, 0.5, 0.7, 1.4, 2, 3, 5, 10], runs: 32}
-  - {alpha: 1, runs: 16}
+  - {alpha: [0.1, 0.2, 0.35, 0.5, 0.7, 1.4, 2, 3, 5, 10], runs: 256}
+  - {alpha: 1, runs: 128}

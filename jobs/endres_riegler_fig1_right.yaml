@@ -12,7 +12,7 @@ params:
   Q0: 1
   R0: random
   w0: 0.5
-  alpha: {from: 0, to: 60, step: 0.5}
+  alpha: {from: 0, to: 80, step: 0.5}
 cases:
   - scaling: slow
   - {scaling: fast, closure: gaussian}

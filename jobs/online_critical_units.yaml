@@ -6,5 +6,5 @@ params:
   N: 500
   horizon: 50
 cases:
-  - K: [5, 6, 8, 10, 12, 16, 20, 24]  # theory alone
-  - {K: [1, 2, 3, 4], runs: 16}
+  - K: [5, 7, 8, 10, 12, 16, 20, 24]  # theory alone
+  - {K: [1, 2, 3, 4, 6], runs: 16}

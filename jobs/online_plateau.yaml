@@ -2,10 +2,10 @@
 # from it, which grows as ln N.
 model: online
 measure: plateau
+runs: 32
 seed: 1
 keep: [runs]
 params:
   K: 3
   eta: 0.5
-cases:
-  - {N: [100, 300, 1000, 3000, 10000], runs: 32}
+  N: [100, 300, 1000, 3000, 10000, 30000]

@@ -8,7 +8,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from .archive import FilePath, provenance, read_study, studies
 from .errors import ArchiveError, InputError
@@ -41,7 +41,8 @@ def load(
     where: conditions on parameters and time, as for `etasweep query`, such as "N>=200".
     dims: the parameters to make dimensions of, in order; "point" keeps the plain list of points.
     """
-    return as_grid(read_study(path, study).select(_listed(where)), None if dims is None else _listed(dims))
+    selection = read_study(path, study).select(_listed(where))
+    return cast("xr.Dataset", as_grid(selection, None if dims is None else _listed(dims)))
 
 
 def load_frame(
@@ -54,7 +55,7 @@ def load_frame(
     stored = read_study(path, study, runs=runs)
     if runs and not stored.with_role("runs"):
         raise InputError(f"{stored.name} has no values of single runs; its job needs 'keep: [runs]'")
-    return stored.table(["run"] if runs else [], _listed(where))
+    return cast("pd.DataFrame", stored.table(["run"] if runs else [], _listed(where)))
 
 
 def plot(
@@ -89,4 +90,4 @@ def plot(
         linear=_listed(linear),
         title=title,
     )
-    return draw(read_study(path, study, runs=False), options, pyplot.figure).figure
+    return cast("Figure", draw(read_study(path, study, runs=False), options, pyplot.figure).figure)

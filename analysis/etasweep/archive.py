@@ -57,16 +57,14 @@ def _values(dataset: Any) -> Any:
     return dataset.asstr()[()] if h5py.check_string_dtype(dataset.dtype) else dataset[()]
 
 
-def _variable(name: str, dataset: Any) -> Any:
+def _variable(name: str, dataset: Any, scales: dict[Any, str]) -> Any:
+    """`scales` names the dimension scales by their HDF5 identity; asking HDF5 would search the whole file."""
     attributes = _attributes(dataset)
-    if attributes.get("role") == "dimension":
-        dimensions = [name]
-    else:
-        dimensions = [axis[0].name.rpartition("/")[2] for axis in dataset.dims]
+    dimensions = [name] if dataset.id in scales else [scales[axis[0].id] for axis in dataset.dims]
     values = _values(dataset)
     if attributes.get("type") == "integer" and np.all(np.abs(values) < 2**53):
         values = values.astype(np.int64)
-    return xr.Variable(dimensions, values, attributes)
+    return dimensions, values, attributes
 
 
 def _study_names(file: Any) -> list[str]:
@@ -95,13 +93,16 @@ def read_study(path: FilePath, name: str | None = None, *, runs: bool = True) ->
         name = _choose_study(path, _study_names(file), name)
         group = file[name]
         attributes = {"name": name, **_attributes(group)}
+        datasets = {key: node for key, node in group.items() if isinstance(node, h5py.Dataset)}
+        roles = {key: node.attrs.get("role") for key, node in datasets.items()}
+        scales = {node.id: key for key, node in datasets.items() if roles[key] == "dimension"}
         variables = {
-            key: _variable(key, node)
-            for key, node in group.items()
-            if isinstance(node, h5py.Dataset) and (runs or node.attrs.get("role") != "runs")
+            key: _variable(key, node, scales)
+            for key, node in datasets.items()
+            if runs or roles[key] != "runs"
         }
         for key, node in group.get("network", {}).items():
-            if isinstance(node, h5py.Dataset) and not node.is_scale:
+            if node.attrs.get("CLASS") != b"DIMENSION_SCALE":
                 attributes[f"network_{key}"] = node[()]
         parameters = {key: variables.pop(key) for key in attributes["parameters"].split()}
         columns = {key: variables.pop(key) for key in attributes["columns"].split() if key in variables}

@@ -17,7 +17,7 @@ _MOST_CELLS_PER_POINT = 4
 
 def distinct(rows: Frame, names: Sequence[str]) -> int:
     """The number of different combinations of these columns. NaN is a value like any other."""
-    return len(rows[list(names)].drop_duplicates())
+    return len(rows[names[0]].unique() if len(names) == 1 else rows[list(names)].drop_duplicates())
 
 
 def swept(rows: Frame, names: Iterable[str]) -> dict[str, list[str]]:
@@ -46,13 +46,13 @@ def levels(study: Study, name: str, values: Any) -> tuple[Any, Any]:
     return values[first], index
 
 
-def as_grid(study: Study, dims: Sequence[str] | None = None) -> Dataset:
+def as_grid(study: Study, chosen: Sequence[str] | None = None) -> Dataset:
     """See `etasweep.load`."""
-    if dims is not None and list(dims) == ["point"]:
+    if chosen is not None and list(chosen) == ["point"]:
         return study.data
     points = study.points()
     leaders = swept(points, study.parameters)
-    dims = list(leaders if dims is None else dims)
+    dims = list(leaders if chosen is None else chosen)
     _check_dims(points, dims, list(leaders))
     axes = {name: levels(study, name, points[name]) for name in dims}
     shape = tuple(len(values) for values, _ in axes.values())
@@ -61,19 +61,17 @@ def as_grid(study: Study, dims: Sequence[str] | None = None) -> Dataset:
 
     def on_grid(variable: Any) -> Any:
         values = _scatter(variable.values, cells, math.prod(shape))
-        return xr.Variable(
-            [*dims, *variable.dims[1:]], values.reshape(shape + values.shape[1:]), variable.attrs
-        )
+        return dims + list(variable.dims[1:]), values.reshape(shape + values.shape[1:]), variable.attrs
 
     def coordinate(name: str) -> Any:
         variable = study.data.variables[name]
         if name in axes:
-            return xr.Variable([name], axes[name][0], variable.attrs)
+            return [name], axes[name][0], variable.attrs
         if distinct(points, [name]) == 1:
             return variable[0]
         for dim, (values, index) in axes.items():
             if distinct(points, [dim, name]) == len(values):
-                return xr.Variable([dim], _scatter(variable.values, index, len(values)), variable.attrs)
+                return [dim], _scatter(variable.values, index, len(values)), variable.attrs
         return on_grid(variable)
 
     coords = {name: coordinate(name) for name in study.parameters}

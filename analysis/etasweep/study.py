@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .conditions import matching
@@ -80,16 +79,10 @@ class Study:
     def table(self, over: Sequence[str] = (), where: Iterable[str] = ()) -> Frame:
         """A row for each point, each time, and each index of the further dimensions `over`."""
         dimensions = ["point", *([self.time] if self.time else []), *over]
+        dimensions.sort(key=lambda name: name not in ("point", "run"))
         sizes = {name: self.data.sizes[name] for name in dimensions}
-        names = [
-            *self.axes,
-            *over,
-            *self.with_role("result"),
-            *self.with_role("runs"),
-            "runs",
-            "engine",
-            "status",
-        ]
+        results = self.with_role("result") + self.with_role("runs")
+        names = [*self.axes, *over, *results, "runs", "runs_wanted", "engine", "status"]
 
         def spread(name: str) -> Any:
             return self.data.variables[name].set_dims(sizes).values.ravel()
@@ -101,7 +94,11 @@ class Study:
             rows = rows[(spread("recorded") != 0) | (rows["status"] != DONE)]
         if "run" in over:
             rows = rows[rows["run"] < rows["runs"]]
-        for condition in where:
-            _, mask = matching(condition, {name: np.asarray(rows[name]) for name in rows}, self.aliases)
+        return self.narrow(rows, where)
+
+    def narrow(self, rows: Frame, conditions: Iterable[str]) -> Frame:
+        """Those rows of a table that meet every condition."""
+        for condition in conditions:
+            _, mask = matching(condition, rows, self.aliases)
             rows = rows[mask]
         return rows.reset_index(drop=True)

@@ -1,4 +1,4 @@
-"""A page of panels with a title above and one legend below, and its way into a file."""
+"""A page of panels with a title above and the legends below, and its way into a file."""
 
 import io
 import math
@@ -56,13 +56,15 @@ class Look:
     colour: str
     marker: str
     line: str = "-"
+    shares_theory: bool = False  # With the other series, so that its line belongs to none of them.
 
     @staticmethod
     def number(index: int, line: str = "-") -> "Look":
         return Look(COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)], line)
 
     def handle(self, *, marked: bool = True) -> Any:
-        return Line2D([], [], color=self.colour, marker=self.marker if marked else "", linestyle=self.line)
+        line = "" if self.shares_theory else self.line
+        return Line2D([], [], color=self.colour, marker=self.marker if marked else "", linestyle=line)
 
 
 def _sign(**style: Any) -> Any:
@@ -105,11 +107,13 @@ class Canvas:
         headings = [(line, 12, "bold") for line in textwrap.wrap(title, int(self._width * 9))]
         for text in (subtitle, "; ".join(self.notes)):
             headings += [(line, 9, "normal") for line in textwrap.wrap(text, int(self._width * 14))]
-        top = sum(size / 50 for _, size, _ in headings) + 0.05
-        bottom = self._add_legend()
+        top = sum(size / 50 for _, size, _ in headings) + 0.1
+        bottom = 0.03
+        for entries in (self._key(), self.legend):
+            bottom += self._add_legend(entries, bottom)
         height = self._height + top + bottom
         self.figure.set_size_inches(self._width, height)
-        self.figure.get_layout_engine().set(rect=(0, bottom / height, 1, self._height / height))
+        self.figure.get_layout_engine().set(rect=(0, bottom / height, 1, self._height / height), w_pad=0.1)
         used = 0.07
         for line, size, weight in headings:
             font = {"size": size, "weight": weight, "color": INK, "parse_math": False}
@@ -117,19 +121,23 @@ class Canvas:
             used += size / 50
         return self
 
-    def _add_legend(self) -> float:
-        """Returns its height in inches."""
+    def _key(self) -> dict[str, Any]:
         kinds = {artist.get_label() for axes in self.axes for artist in axes.get_children()}
-        entries = self.legend | {text: sign() for kind, (text, sign) in _KEY.items() if f"_{kind}" in kinds}
-        if not entries:
-            return 0
-        for columns in range(min(len(entries), 6), 0, -1):
-            legend = self.figure.legend(entries.values(), entries.keys(), loc="lower center", ncol=columns)
+        if "_mean" in kinds:
+            kinds.discard("_fraction")
+        return {text: sign() for kind, (text, sign) in _KEY.items() if f"_{kind}" in kinds}
+
+    def _add_legend(self, entries: dict[str, Any], bottom: float) -> float:
+        """Puts it `bottom` inches up, in as few rows as fit, and returns its height in inches."""
+        place = {"bbox_to_anchor": (self._width / 2, bottom), "bbox_transform": self.figure.dpi_scale_trans}
+        for rows in range(1, len(entries) + 1):
+            style = {"loc": "lower center", "ncol": math.ceil(len(entries) / rows), "borderaxespad": 0}
+            legend = self.figure.legend(entries.values(), entries.keys(), **style, **place)
             box = legend.get_window_extent()
-            if box.width <= 0.97 * self._width * self.figure.dpi or columns == 1:
-                break
+            if box.width <= 0.97 * self._width * self.figure.dpi or rows == len(entries):
+                return float(box.height / self.figure.dpi)
             legend.remove()
-        return float(box.height / self.figure.dpi + 0.1)
+        return 0
 
     def render(self, file_format: str, dpi: float) -> bytes:
         buffer = io.BytesIO()

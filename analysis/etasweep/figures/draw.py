@@ -1,6 +1,7 @@
 """Carries out a plan: a panel for each quantity and each combination of the panel parameters."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,14 @@ def _unfinished(study: Study) -> list[str]:
     return [f"{count} of {len(status)} points {what}" for what, count in counts.items() if count]
 
 
+def _share_theory(plan: Plan, quantity: Quantity) -> bool:
+    """Whether the lines differ only in their runs, as those of several N do."""
+    if not plan.lines or not quantity.theory or not plan.rows["runs"].any():
+        return False
+    places = [plan.x, *plan.panels]
+    return distinct(plan.rows, [*places, quantity.theory]) == distinct(plan.rows, places) < len(plan.rows)
+
+
 def _draw_lines(
     canvas: Canvas,
     study: Study,
@@ -67,7 +76,9 @@ def _draw_lines(
     quantity: Quantity,
     panels: list[tuple[Axes, Frame]],
 ) -> None:
-    looks = {label: Look.number(i) for i, (label, _) in enumerate(groups(study, plan.rows, plan.lines))}
+    shared = _share_theory(plan, quantity)
+    labels = [label for label, _ in groups(study, plan.rows, plan.lines)]
+    looks = {label: replace(Look.number(i), shares_theory=shared) for i, label in enumerate(labels)}
     for axes, rows in panels:
         x = Axis.of(study, rows, plan.x, options.logarithmic(plan.x))
         for label, series in groups(study, rows, plan.lines):

@@ -49,6 +49,8 @@ def axis_label(study: Study, name: str) -> str:
     words, symbol = _NAMES.get(name, (plain(name.replace("_", " ")), ""))
     if name == study.time == "alpha":
         words, symbol = "time", r"\alpha = n/N"
+    if name == "scaling" and study.aliases(name):
+        words, symbol = "scaling exponent", "s"
     return f"{words} ${symbol}$" if symbol else words
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..study import DONE, Frame
-from .canvas import Axes, Look
+from .canvas import INK, Axes, Look
 from .quantities import Quantity
 from .scales import Axis, finite, spans_decades, use_log_scale
 
@@ -25,7 +25,8 @@ def bounded(values: Any) -> Any:
 
 def is_skewed(rows: Frame, quantity: Quantity) -> bool:
     median = column(rows, quantity.median)
-    return quantity.name == "eg" and bool((column(rows, quantity.mean) > _SKEWED * median).any())
+    is_prone = quantity.name == "eg" or quantity.censored is not None
+    return is_prone and bool((column(rows, quantity.mean) > _SKEWED * median).any())
 
 
 def draw_series(
@@ -41,7 +42,8 @@ def draw_series(
         values = bounded(column(rows, name))
         if count := len(finite(values)):
             style = {"linestyle": "", "marker": "_", "markersize": 18} if x.words or count == 1 else {}
-            axes.plot(places, values, color=look.colour, label=f"_{kind}", **({"linestyle": line} | style))
+            colour = INK if kind == "theory" and look.shares_theory else look.colour
+            axes.plot(places, values, color=colour, label=f"_{kind}", **({"linestyle": line} | style))
     _draw_runs(axes, rows, places, quantity, look, band=band and x.words is None)
     _draw_gaps(axes, rows, places, quantity, look, first_only=band)
 
@@ -120,7 +122,7 @@ def scale_values(axes: Axes, rows: Frame, quantity: Quantity, log: bool | None =
     if quantity.name in ("eg", "et"):
         # Errors that explode, or that sink into rounding, would flatten everything else.
         high = min(high, 1e3 * max(1, low))
-        low = max(low, min(1e-14, high / 1e3))
+        low = max(low, min(1e-11, high / 1e3))
     margin = max(high / low, 2) ** 0.05
     use_log_scale(axes, "y", [low, high])
     axes.set_ylim(low / margin, high * margin)

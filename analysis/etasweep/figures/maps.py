@@ -55,8 +55,18 @@ class Shading:
 
 def draw_map(axes: Axes, rows: Frame, x: Axis, y: Axis, shading: Shading) -> None:
     rows = rows[np.isfinite(x.positions(rows)) & np.isfinite(y.positions(rows))]
-    if rows.empty:
-        return
+    # Points of theory alone add to the boundary, and are not holes among measured cells.
+    measured = rows[rows["runs_wanted"] > 0]
+    cells = measured if len(measured) and shading.source != "theory" else rows
+    if len(cells):
+        _draw_grid(axes, cells, x, y, shading)
+        x.dress(axes, "x")
+        y.dress(axes, "y")
+        axes.set(xlim=axes.dataLim.intervalx.copy(), ylim=axes.dataLim.intervaly.copy())
+        _draw_boundary(axes, rows, x, y, shading.quantity)
+
+
+def _draw_grid(axes: Axes, rows: Frame, x: Axis, y: Axis, shading: Shading) -> None:
     xs, ys = np.unique(x.positions(rows)), np.unique(y.positions(rows))
     x_edges = _edges(xs, x.log)
     if len(rows) == len(xs) * len(ys):
@@ -73,10 +83,6 @@ def draw_map(axes: Axes, rows: Frame, x: Axis, y: Axis, shading: Shading) -> Non
     if partial.any() and not shading.quantity.is_fraction:
         places = x.positions(rows)[partial], y.positions(rows)[partial]
         axes.plot(*places, ".", color=DIVERGED, markersize=3, label="_partial_cells")
-    x.dress(axes, "x")
-    y.dress(axes, "y")
-    axes.set(xlim=axes.dataLim.intervalx.copy(), ylim=axes.dataLim.intervaly.copy())
-    _draw_boundary(axes, rows, x, y, shading.quantity)
 
 
 def _edges(centres: Any, log: bool) -> Any:
@@ -106,10 +112,10 @@ def _draw_cells(axes: Axes, rows: Frame, x_edges: Any, y: Axis, shading: Shading
 
     if isinstance(shading.norm, colors.LogNorm):
         values = np.maximum(values, shading.norm.vmin)
-    mesh("cells", np.ma.masked_where(diverged | missing, values), norm=shading.norm, cmap=shading.colours)
+    mesh("cells", np.where(diverged, np.nan, values), norm=shading.norm, cmap=shading.colours)
     for kind, cells, colour in (("diverged_cells", diverged, DIVERGED), ("missing_cells", missing, MISSING)):
         if cells.any():
-            mesh(kind, np.ma.masked_where(~cells, np.ones(shape)), cmap=colors.ListedColormap([colour]))
+            mesh(kind, np.where(cells, 1, np.nan), cmap=colors.ListedColormap([colour]))
 
 
 def _draw_boundary(axes: Axes, rows: Frame, x: Axis, y: Axis, quantity: Quantity) -> None:
@@ -129,6 +135,6 @@ def _draw_boundary(axes: Axes, rows: Frame, x: Axis, y: Axis, quantity: Quantity
         excess = column(rows, "rate_theory")
     grid = rows.assign(excess=np.clip(excess, -1e3, 1e3)).pivot(index=y.name, columns=x.name, values="excess")
     if min(grid.shape) > 1 and (excess < 0).any() and (excess > 0).any():
-        contours = axes.contour(grid.columns, grid.index, np.ma.masked_invalid(grid), [0], linewidths=0)
+        contours = axes.contour(grid.columns, grid.index, grid.to_numpy(), [0], linewidths=0)
         for segment in contours.allsegs[0]:
             axes.plot(*segment.T, label="_boundary", **BOUNDARY)

@@ -9,9 +9,11 @@ from ..errors import InputError, unknown
 from ..grid import distinct, levels, swept
 from ..study import Frame, Study
 from .quantities import Quantity, find_quantity, quantities
+from .scales import finite
 
 MOST_LINES = 8
 MOST_PANELS = 16
+_MOST_MIXED_LINES = 6  # Where the lines differ in several parameters.
 
 _USUAL_QUANTITIES = {
     "curve": ["eg", "et"],
@@ -104,19 +106,19 @@ def _choose_axes(study: Study, rows: Frame, options: Options, free: dict[str, in
     """Numbers with many values make the axes. `free` counts the values of what varies and has no place."""
     numbers = [name for name in free if rows[name].dtype.kind in "fiu" and rows[name].notna().all()]
     numbers.sort(key=lambda name: -free[name])
-    is_phase_diagram = study.measure == "stability" and "eta" in numbers
-    if is_phase_diagram or (study.time in numbers and free[study.time] > 3):
+    is_phase_diagram = study.measure == "stability" and free.get("eta", 0) >= 3
+    if is_phase_diagram or (study.time in numbers and len(finite(rows[study.time].unique())) > 3):
         first = "eta" if is_phase_diagram else str(study.time)
         numbers.insert(0, numbers.pop(numbers.index(first)))
     taken = (options.y, *options.lines, *options.panels)
-    spare = [name for name in (study.time, "eta", *study.parameters) if name in rows and name not in taken]
+    spare = [name for name in (study.time or "eta", *study.parameters) if name in rows and name not in taken]
     x = options.x or [*numbers, *free, *spare][0]
     others = [name for name in numbers if name != x]
     if options.y or options.lines or not others:
         return x, options.y
     if is_phase_diagram and x == "eta":
         other = min(others, key=lambda name: (free[name] < 3, name in ("N", "scaling")))
-        return (other, x) if free[other] >= 3 and free[x] >= 3 and not options.x else (x, None)
+        return (other, x) if free[other] >= 3 and not options.x else (x, None)
     return x, others[0] if is_phase_diagram or free[others[0]] > MOST_LINES else None
 
 
@@ -134,10 +136,13 @@ def _place_the_rest(study: Study, plan: Plan, rest: list[str]) -> None:
     """Into lines while they stay legible, then into panels; and past that, shows evenly spaced values."""
     if plan.y is None and not plan.lines:
         for name in sorted(rest, key=lambda name: -distinct(plan.rows, [name])):
-            if not plan.lines or distinct(plan.rows, [*plan.lines, name]) <= MOST_LINES:
+            if not plan.lines or distinct(plan.rows, [*plan.lines, name]) <= _MOST_MIXED_LINES:
                 plan.lines.append(name)
         plan.lines.sort(key=rest.index)
-    plan.panels += [name for name in rest if name not in plan.lines]
+    # The last one runs across the page, which has more room than down it.
+    plan.panels += sorted(
+        (name for name in rest if name not in plan.lines), key=lambda name: distinct(plan.rows, [name])
+    )
     _thin(study, plan, plan.lines, MOST_LINES)
     _thin(study, plan, plan.panels, max(1, MOST_PANELS // len(plan.quantities)))
 

@@ -47,9 +47,9 @@ def use_log_scale(axes: Axes, which: str, values: Any) -> None:
         set_scale("symlog", linthresh=10 ** np.floor(np.log10(sizes.min())), linscale=0.4)
         return
     set_scale("log")
-    if 3 < sizes.max() / sizes.min() < 100:
+    if (ratio := sizes.max() / sizes.min()) < 100:
         axis = getattr(axes, f"{which}axis")
-        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+        axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if ratio > 10 else (1, 1.5, 2, 3, 5, 7)))
         axis.set_major_formatter(ticker.FormatStrFormatter("%g"))
         axis.set_minor_formatter(ticker.NullFormatter())
 

@@ -1,5 +1,8 @@
 """Networks and optimisers that the papers do not have."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from ..figures.plan import Options
@@ -20,13 +23,38 @@ def _theory_claim(job: str, quantity: str, allowance: float) -> Claim:
     )
 
 
+def _committee_size(results: Results, choose: Callable[[Any], Any]) -> str:
+    return f"N={choose(results.get(COMMITTEE, 'N')[0])}"
+
+
 @claim(
-    "The result for one unit extends to two: a fast second layer learns sooner.",
+    "The result for one unit extends to two: in the end, a fast second layer learns sooner.",
     "its last mean error is under half the slow one",
 )
 def fast_committee_wins(results: Results) -> Finding:
     fast, slow = (results.value(COMMITTEE, "eg_mean", f"scaling={name}") for name in ("fast", "slow"))
     return fast < slow / 2, f"fast {fast:.2g}, slow {slow:.2g}"
+
+
+@claim(
+    "Theory describes the runs on the slow and the fast time scale.",
+    "at the larger N every mean error is within noise of it, plus 5%",
+)
+def committee_agrees(results: Results) -> Finding:
+    return agreement(results, COMMITTEE, "eg", 0.05, ["scaling=slow,fast", _committee_size(results, np.max)])
+
+
+@claim(
+    "For s = ½ the runs approach theory, though only as 1/√N.",
+    "four times the inputs leave 0.35 to 0.7 of the root mean square of ln(mean / theory)",
+)
+def committee_approaches(results: Results) -> Finding:
+    def distance(size: str) -> float:
+        mean, theory = results.get(COMMITTEE, "eg_mean eg_theory", "scaling=0.5", size)
+        return float(np.sqrt(np.mean(np.log(mean / theory) ** 2)))
+
+    small, large = (distance(_committee_size(results, choose)) for choose in (np.min, np.max))
+    return 0.35 * small < large < 0.7 * small, f"it falls from {small:.3f} to {large:.3f}"
 
 
 @claim(
@@ -53,6 +81,18 @@ def escape_grows(results: Results) -> Finding:
     expected = 1 / (2 * rate[-1])
     holds = abs(slope - expected) <= 0.1 * expected + noise_bound() * error
     return holds, f"the slope is {with_error(slope, error)}, theory {expected:.1f}"
+
+
+@claim(
+    "The measured escape rate approaches theory's.",
+    "from N = 1,000 to the largest N its distance from theory shrinks by more than noise",
+)
+def escape_rate_approaches(results: Results) -> Finding:
+    names = "N escape_rate_mean escape_rate_sem escape_rate_theory runs"
+    size, mean, sem, theory, runs = results.get(PLATEAU, names, "N>=1000")
+    gap = np.abs(mean - theory)
+    holds = gap[0] - gap[-1] > noise_bound(1, runs[0]) * np.hypot(sem[0], sem[-1])
+    return holds, " and ".join(f"{gap[i] / theory[i]:.0%} off at N = {size[i]:,}" for i in (0, -1))
 
 
 @claim(
@@ -107,8 +147,8 @@ SECTION = Section(
             "A fast second layer for two units",
             "Theory eliminates the fast weights by their exact stationary moments.",
             [COMMITTEE],
-            Plot(COMMITTEE),
-            [fast_committee_wins, _theory_claim(COMMITTEE, "eg", 0.05)],
+            Plot(COMMITTEE, Options(lines=["scaling"])),
+            [fast_committee_wins, committee_agrees, committee_approaches],
         ),
         Exhibit(
             PLATEAU,
@@ -117,7 +157,7 @@ SECTION = Section(
             "have grown.",
             [PLATEAU],
             Plot(PLATEAU),
-            [plateau_height, escape_grows],
+            [plateau_height, escape_grows, escape_rate_approaches],
         ),
         Exhibit(
             DECAY,
@@ -133,16 +173,24 @@ SECTION = Section(
             "The growth rate per step of batch descent with a heavy ball. It is flat where every "
             "mode oscillates.",
             [MOMENTUM],
-            Plot(MOMENTUM, Options(quantity=["rate"])),
+            Plot(MOMENTUM, Options(quantity=["rate"], lines=["momentum"])),
             [momentum_widens],
         ),
         Exhibit(
             SPECTRUM,
             "Inputs with a power-law spectrum",
             "The steeper the spectrum, the longer the weak directions take to learn.",
-            [SPECTRUM, SPECTRUM_EDGE],
+            [SPECTRUM],
             Plot(SPECTRUM),
-            [_theory_claim(SPECTRUM, "eg", 0.03), spectrum_edge],
+            [_theory_claim(SPECTRUM, "eg", 0.03)],
+        ),
+        Exhibit(
+            SPECTRUM_EDGE,
+            "The critical rate for such inputs",
+            "A steeper spectrum has a larger top eigenvalue, and so a smaller critical rate.",
+            [SPECTRUM_EDGE],
+            Plot(SPECTRUM_EDGE, Options(log=["eta_c"])),
+            [spectrum_edge],
         ),
     ],
 )

@@ -1,5 +1,8 @@
 """Bös and Opper: batch gradient descent in the linear perceptron."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from ..figures.canvas import INK, Canvas, Look
@@ -55,7 +58,8 @@ def figure_2(results: Results) -> Canvas:
         "early stopping": ("t_early", "epsilon=0.01", Look.number(0)),
     }
     for label, (name, where, look) in series.items():
-        draw_series(axes, study.table(where=[where]), x, find_quantity(study, name), look)
+        medians = replace(find_quantity(study, name), mean=None, sem=None)
+        draw_series(axes, study.table(where=[where]), x, medians, look)
         canvas.legend[label] = look.handle()
     x.dress(axes, "x")
     axes.set(yscale="log", ylabel=axis_label(study, "t"))
@@ -81,16 +85,21 @@ def training_time_peaks(results: Results) -> Finding:
 
 @claim(
     "There, early stopping takes only slightly longer.",
-    "for 0.5 ≤ α ≤ 2 its mean time never exceeds 1.5 times that at α = 0.5",
+    "for 0.5 ≤ α ≤ 2 its median time never exceeds 1.5 times that at α = 0.5",
 )
 def early_stopping_is_quick(results: Results) -> Finding:
-    (time,) = results.get(FIG2, "t_early_mean", "runs>0", "alpha>=0.5", "alpha<=2", "epsilon=0.01")
+    (time,) = results.get(FIG2, "t_early_median", "runs>0", "alpha>=0.5", "alpha<=2", "epsilon=0.01")
     return time.max() <= 1.5 * time[0], f"at most {time.max():.0f} steps, against {time[0]:.0f}"
 
 
-@claim("Simulated stopping times follow the theory.", "away from α = 1 both are within noise of it, plus 10%")
+@claim("Simulated stopping times follow the theory.", "away from α = 1 every median is within 10% of it")
 def stopping_times_agree(results: Results) -> Finding:
-    return together(*(agreement(results, FIG2, name, 0.1, ["alpha!=1"]) for name in ("t_early", "t_train")))
+    def one(name: str) -> Finding:
+        theory, median = results.get(FIG2, f"{name}_theory {name}_median", "runs>0", "alpha!=1")
+        gap = np.max(np.abs(median / theory - 1))
+        return gap <= 0.1, f"{name} is at most {gap:.1%} from theory"
+
+    return together(one("t_early"), one("t_train"))
 
 
 def figure_3(results: Results) -> Canvas:
@@ -111,7 +120,7 @@ def figure_3(results: Results) -> Canvas:
     return canvas.finish()
 
 
-def _excess(results: Results, t: float, eta: float = 1) -> list[np.typing.NDArray[np.float64]]:
+def _excess(results: Results, t: float, eta: float = 1) -> list[Any]:
     """At large α: α, the error above the floor, and the optimum (G − H²) / (2(α − 1)) of eq. 18."""
     alpha, eg, floor = results.get(
         FIG3, "alpha eg_theory eg_floor_theory", f"t={t}", f"eta={eta}", "alpha>=1000"
@@ -186,8 +195,7 @@ SECTION = Section(
         Exhibit(
             "bos_opper_fig2",
             "Fig. 2, the steps until training stops",
-            "η = 0.01 and N = 200. Where a run has not stopped after a million steps, the median "
-            "stands for the mean.",
+            "η = 0.01 and N = 200. The marks are medians, since a few runs take very long or never stop.",
             [FIG2],
             figure_2,
             [training_time_peaks, early_stopping_is_quick, stopping_times_agree],

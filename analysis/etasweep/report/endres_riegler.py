@@ -112,13 +112,25 @@ def committee_rate(results: Results) -> Finding:
 
 
 @claim(
-    "The error of a typical run decays significantly faster.", "the median falls to 10⁻⁴ at least 10% sooner"
+    "With fast biases, the error of a typical committee decays significantly faster.",
+    "the median falls to 10⁻⁴ at least 10% sooner",
 )
 def committee_median(results: Results) -> Finding:
-    return _fast_is_sooner(results, COMMITTEE, "eg_median")
+    holds, measured = _fast_is_sooner(results, COMMITTEE, "eg_median")
+    (alpha, fast), (slow,) = (
+        results.get(COMMITTEE, "alpha eg_median", FAST),
+        results.get(COMMITTEE, "eg_median", SLOW),
+    )
+    ahead = np.flatnonzero((fast < slow) & (slow < 1e-4))
+    lead = (
+        f"leads from α = {alpha[ahead[0]]:g}, at an error of {slow[ahead[0]]:.0e}"
+        if len(ahead)
+        else "never leads"
+    )
+    return holds, f"{measured}; below that the fast median {lead}"
 
 
-@claim("So does the error of a committee on average, from a random start.", _SOONER)
+@claim("With fast biases, the mean error of committees decays significantly faster.", _SOONER)
 def committee_mean(results: Results) -> Finding:
     holds, measured = _fast_is_sooner(results, COMMITTEE, "eg_mean")
     fast, slow = (1 - results.value(COMMITTEE, "converged", scaling) for scaling in (FAST, SLOW))
@@ -144,7 +156,10 @@ def critical_slow(results: Results) -> Finding:
     return _independent_of_eta_w(results, SLOW)
 
 
-@claim("That carries over to the fast time scale (which the paper does not claim).", _CONSTANT)
+@claim(
+    "The critical rate is independent of η_w on the fast time scale too (which the paper does not claim).",
+    _CONSTANT,
+)
 def critical_fast(results: Results) -> Finding:
     return _independent_of_eta_w(results, FAST)
 
@@ -208,7 +223,7 @@ def slow_averages(results: Results) -> Finding:
 
 
 @claim(
-    "On the fast time scale it is not.",
+    "On the fast time scale w is not self-averaging.",
     "the power is within 0.1 of 0, and at the largest N the variance is within noise of theory, plus 5%",
 )
 def fast_does_not(results: Results) -> Finding:
@@ -246,7 +261,9 @@ SECTION = Section(
         Exhibit(
             "endres_riegler_fig2_left",
             "Fig. 2 (left), a fast bias",
-            "A perceptron whose teacher has the bias φ = 1. The student's bias starts at 0.",
+            "A perceptron whose teacher has the bias φ = 1. The student's bias starts at 0. The late "
+            "error is that of the slowest mode, which fluctuations at N = 100 excite more than "
+            "theory's start does.",
             [BIAS],
             Plot(BIAS),
             [fast_bias, bias_agrees],
@@ -256,7 +273,8 @@ SECTION = Section(
             "Fig. 2 (right), fast biases in a committee",
             "K = 2, η = 0.8, η_ϑ = 0.5, φ = 1 and N = 100. The paper does not give its start, which "
             "is random "
-            "here. Right: the fraction of runs with an error below 10⁻³; the rest are trapped.",
+            "here. Theory starts with both units alike, so it lacks the slowest mode, in which they differ. "
+            "Right: the fraction of runs with an error below 10⁻³; the rest are trapped.",
             [COMMITTEE, COMMITTEE_RATES],
             committee,
             [committee_rate, committee_median, committee_mean],

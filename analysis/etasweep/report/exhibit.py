@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
 
@@ -52,7 +52,7 @@ class Plot:
     options: Options = Options()
 
     def __call__(self, results: Results) -> Canvas:
-        return draw(results.study(self.job), self.options)
+        return draw(results.study(self.job), replace(self.options, title=""))
 
     def command(self, archive: str) -> str:
         words = ["etasweep", "plot", archive, "--study", self.job]

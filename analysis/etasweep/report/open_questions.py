@@ -8,7 +8,7 @@ from ..figures.canvas import INK, Canvas, Look
 from ..figures.labels import axis_label
 from ..figures.plan import Options
 from .evidence import agreement, noise_bound, power, together, with_error
-from .exhibit import Exhibit, Finding, Plot, Section, claim
+from .exhibit import Claim, Exhibit, Finding, Plot, Section, claim
 from .panels import draw_panel
 from .results import NoData, Results
 
@@ -17,12 +17,12 @@ EXPONENT, UNITS, CLOSURE = "online_scaling_exponent", "online_critical_units", "
 
 
 def _best_errors(results: Results) -> list[Any]:
-    """α, and theory's error at early stopping, with the best weight decay on the grid, and with neither."""
+    """α, and theory's error at early stopping and with the best weight decay on the grid."""
     alpha, early = results.get(EARLY, "alpha eg_early_theory")
-    each, decay, eg = results.get(DECAY, "alpha weight_decay eg_theory")
+    each, eg = results.get(DECAY, "alpha eg_theory")
     if not np.array_equal(np.unique(each), alpha):
         raise NoData(f"{EARLY} and {DECAY} have different values of alpha")
-    return [alpha, early, np.array([eg[each == value].min() for value in alpha]), eg[decay == decay.min()]]
+    return [alpha, early, np.array([eg[each == value].min() for value in alpha])]
 
 
 def stopping_or_decay(results: Results) -> Canvas:
@@ -34,7 +34,7 @@ def stopping_or_decay(results: Results) -> Canvas:
         canvas.legend["theory for early stopping"] = left.axhline(
             value, color=INK, linestyle=":", linewidth=1
         )
-    alpha, early, decay, _ = _best_errors(results)
+    alpha, early, decay = _best_errors(results)
     right.plot(alpha, 100 * (early / decay - 1), color=INK)
     right.set(xlabel=axis_label(study, "alpha"), ylabel="error of early stopping\nabove the best decay (%)")
     right.set_ylim(bottom=min(0, right.get_ylim()[0]))
@@ -46,7 +46,7 @@ def stopping_or_decay(results: Results) -> Canvas:
     "at each α the error of early stopping is above it, by less than 10%",
 )
 def decay_wins(results: Results) -> Finding:
-    alpha, early, decay, _ = _best_errors(results)
+    alpha, early, decay = _best_errors(results)
     loss = early / decay - 1
     where = f"most at α = {alpha[np.argmax(loss)]:g}"
     return (
@@ -60,22 +60,21 @@ def both_agree(results: Results) -> Finding:
     return together(agreement(results, EARLY, "eg_early", 0.02), agreement(results, DECAY, "eg", 0.02))
 
 
-@claim(
-    "An intermediate time scale converges faster than either the slow or the fast one, as the paper "
-    "suspects.",
-    "for each N and η_w the best 0 < s < 1 beats both ends by more than noise",
-)
-def intermediate_wins(results: Results) -> Finding:
-    size, eta_w, scaling, mean, sem, runs = results.get(EXPONENT, "N eta_w scaling rate_mean rate_sem runs")
-    inside = (scaling > 0) & (scaling < 1)
-    findings = []
-    for pair in sorted(set(zip(eta_w, size, strict=True))):
-        here = (eta_w == pair[0]) & (size == pair[1])
-        best, end = (np.argmin(np.where(here & among, mean, np.inf)) for among in (inside, ~inside))
-        noise = noise_bound(int(inside.sum()), runs[best]) * np.hypot(sem[best], sem[end])
-        text = f"η_w = {pair[0]:g}, N = {pair[1]}: s = {scaling[best]:g} gives {mean[best]:.3f} against {mean[end]:.3f}"
-        findings.append((mean[end] - mean[best] > noise, text))
-    return together(*findings)
+def _intermediate_claim(eta: float, regime: str) -> Claim:
+    def at_size(results: Results, size: int) -> Finding:
+        where = ("runs>0", f"eta={eta}", f"N={size}")
+        scaling, mean, sem, runs = results.get(EXPONENT, "scaling rate_mean rate_sem runs", *where)
+        inside = (scaling > 0) & (scaling < 1)
+        best, end = (np.argmin(np.where(among, mean, np.inf)) for among in (inside, ~inside))
+        noise = noise_bound(len(mean), runs[best]) * np.hypot(sem[best], sem[end])
+        rates = ", against ".join(f"{mean[i]:.3f} at s = {scaling[i]:g}" for i in (best, end))
+        return mean[end] - mean[best] > noise, f"N = {size}: {rates}"
+
+    return Claim(
+        f"{regime}, an intermediate time scale converges faster than both the slow and the fast one.",
+        f"at η = {eta}, for each N the best 0 < s < 1 beats the better end by more than noise",
+        lambda results: together(*(at_size(results, size) for size in np.unique(results.get(EXPONENT, "N")))),
+    )
 
 
 def critical_against_units(results: Results) -> Canvas:
@@ -138,7 +137,7 @@ def exact_closure(results: Results) -> Finding:
     return _closure_agrees(results, "exact")
 
 
-@claim("So does the paper's, which takes w to be Gaussian.", _CLOSE)
+@claim("The paper's closure, which takes w to be Gaussian, describes large networks.", _CLOSE)
 def gaussian_closure(results: Results) -> Finding:
     return _closure_agrees(results, "gaussian")
 
@@ -162,10 +161,15 @@ SECTION = Section(
             "Which time scale is fastest?",
             "The asymptotic rate against the exponent s; lower is faster. At infinite N it is the "
             "same for all "
-            "0 < s < 1, and jumps at both ends.",
+            "0 < s < 1, and jumps at the ends. A small s speeds up the slowest mode, while s = 0 "
+            "pays with noise "
+            "that matters near the critical rate.",
             [EXPONENT],
             Plot(EXPONENT, Options(quantity=["rate"], lines=["N"])),
-            [intermediate_wins],
+            [
+                _intermediate_claim(2, "At a moderate learning rate"),
+                _intermediate_claim(3.8, "Near the critical rate"),
+            ],
         ),
         Exhibit(
             UNITS,

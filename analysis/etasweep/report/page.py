@@ -63,7 +63,8 @@ class Page:
 
     def _overview(self) -> str:
         exceptions = "".join(
-            f'<tr><td><a href="#{each.exhibit.name}">{escape(each.claim.statement)}</a></td>{_outcome(each)}</tr>'
+            f'<tr><td><a href="#{each.exhibit.name}">{escape(each.claim.statement)}</a></td>'
+            f"{_outcome(each)}</tr>"
             for each in self.rulings
             if each.verdict is not Verdict.HOLDS
         )

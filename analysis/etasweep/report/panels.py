@@ -19,11 +19,11 @@ def draw_panel(
     lines: Sequence[str],
     where: Sequence[str] = (),
     *,
-    log: bool | None = None,
+    log: bool | None = None,  # Of both axes.
 ) -> None:
     """A quantity against x, with a line for each value of `lines` and a legend of the panel's own."""
     rows, quantity = study.table(where=where), find_quantity(study, name)
-    axis = Axis.of(study, rows, x)
+    axis = Axis.of(study, rows, x, log)
     handles = {}
     for index, (label, series) in enumerate(groups(study, rows, lines)):
         draw_series(axes, series, axis, quantity, Look.number(index), band=x == study.time)

@@ -1,5 +1,6 @@
 """Phase diagrams of the critical learning rate, for both models."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,11 @@ from .results import Results
 CRITICAL, COLLAPSE, CONVERGED = "batch_critical", "batch_collapse", "online_converged"
 
 
-def _boundary_claim(job: str, margin: float, *where: str) -> Claim:
+def _boundary_claim(job: str, scope: str = "", where: Sequence[str] = ()) -> Claim:
     return Claim(
-        "The theoretical boundary divides the stable cells from the unstable ones.",
-        f"{''.join(f'at {each}, ' for each in where)}most runs are on theory's side in every cell "
-        f"over {margin:.0%} from the critical rate",
-        lambda results: boundary_agreement(results, job, margin, where),
+        f"The theoretical boundary divides the stable cells from the unstable ones{scope}.",
+        "most runs are on theory's side in every cell over 10% from the critical rate",
+        lambda results: boundary_agreement(results, job, 0.1, where),
     )
 
 
@@ -86,8 +86,8 @@ def converges_in_time(results: Results) -> Finding:
     return clear.any() and not wrong.any(), f"{wrong.sum()} of {clear.sum()} such cells are on the wrong side"
 
 
-def _diagram(job: str, title: str, caption: str, check: Claim) -> Exhibit:
-    return Exhibit(job, title, caption, [job], Plot(job), [check])
+def _diagram(job: str, title: str, caption: str, *claims: Claim) -> Exhibit:
+    return Exhibit(job, title, caption, [job], Plot(job), claims)
 
 
 SECTION = Section(
@@ -98,12 +98,13 @@ SECTION = Section(
             "batch_phase",
             "Batch, over (α, η)",
             "The fraction of training sets on which descent diverges. The line is η = 2/(1 + √α)².",
-            _boundary_claim("batch_phase", 0.1, "N=200"),
+            _boundary_claim("batch_phase", ", at N = 200", ["N=200"]),
         ),
         _diagram(
             CRITICAL,
             "Batch, over (α, N)",
-            "The mean critical rate of a training set. The solid lines, for infinite N, coincide.",
+            "The mean critical rate of a training set. The dashed lines are its mean under the "
+            "Tracy–Widom law.",
             edge_power,
         ),
         Exhibit(
@@ -119,20 +120,27 @@ SECTION = Section(
         _diagram(
             "online_phase",
             "On-line, over (η, η_w)",
-            "The fraction of runs in which a small departure from the teacher grows.",
-            _boundary_claim("online_phase", 0.1),
+            "The fraction of runs in which a small departure from the teacher grows. Theory's "
+            "boundary is where the mean square "
+            "grows. Near η_w = 10/3 a fast w has heavy tails, so rare bursts make that mean and a "
+            "typical run of "
+            "finite size still converges.",
+            _boundary_claim("online_phase", ", for η_w ≤ 3", ["eta_w<=3"]),
+            _boundary_claim(
+                "online_phase", ", for η_w > 3 on the fast time scale", ["eta_w>3", "scaling=fast"]
+            ),
         ),
         _diagram(
             "online_phase_bias",
             "On-line, over (η, η_ϑ)",
             "The same with a trained bias, for a teacher with the bias φ = 1.",
-            _boundary_claim("online_phase_bias", 0.1),
+            _boundary_claim("online_phase_bias"),
         ),
         _diagram(
             "online_phase_units",
             "On-line, over (η, K)",
             "The same for K hidden units with a trained second layer.",
-            _boundary_claim("online_phase_units", 0.1),
+            _boundary_claim("online_phase_units"),
         ),
         _diagram(
             CONVERGED,

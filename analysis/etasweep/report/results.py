@@ -6,7 +6,7 @@ import numpy as np
 
 from ..archive import FilePath, read_study, studies
 from ..errors import InputError
-from ..study import DONE, Study
+from ..study import DONE, Frame, Study
 
 
 class NoData(Exception):
@@ -18,25 +18,27 @@ class Results:
         self.archive = archive
         self._names = studies(archive)
         self._studies: dict[str, Study] = {}
+        self._tables: dict[str, Frame] = {}
 
     def study(self, job: str) -> Study:
+        """A verdict must not rest on a part of the evidence, so the study has to be finished."""
         if job not in self._names:
             raise NoData(f"the archive has no study {job}")
         if job not in self._studies:
-            self._studies[job] = read_study(self.archive, job)
+            self._studies[job] = read_study(self.archive, job, runs=False)
+        if (self._studies[job].data["status"] != DONE).any():
+            raise NoData(f"{job} has points that are unfinished or failed")
         return self._studies[job]
 
     def get(self, job: str, names: str, *where: str) -> list[Any]:
-        """An array for each of the columns `names`, from the rows that meet the conditions.
-
-        A verdict must not rest on a part of the evidence, so every such row has to be finished and defined.
-        """
+        """An array without NaN for each of the columns `names`, from the rows that meet the conditions."""
+        study = self.study(job)
+        if job not in self._tables:
+            self._tables[job] = study.table()
         try:
-            rows = self.study(job).table(where=where)
+            rows = study.narrow(self._tables[job], where)
         except InputError as error:
             raise NoData(f"{job}: {error}") from None
-        if (self.study(job).data["status"] != DONE).any():
-            raise NoData(f"{job} has points that are unfinished or failed")
         for name in names.split():
             if name not in rows or rows[name].isna().any():
                 raise NoData(f"{job} lacks values of {name}")
