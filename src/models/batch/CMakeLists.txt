@@ -11,7 +11,9 @@ etasweep_module(batch
     engines/bisection.cpp
     engines/direct_set.cpp
     engines/draws.cpp
+    engines/gram.cpp
     engines/householder.cpp
+    engines/matrix.cpp
     engines/reduced_set.cpp
     engines/simulation.cpp
     engines/singular_modes.cpp

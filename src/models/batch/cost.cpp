@@ -63,7 +63,10 @@ Effort reduced_effort(const Workload& work) {
 Effort direct_effort(const Workload& work) {
   const double entries = work.P * (work.N + 8);
   Effort effort{2000 + 4 * entries + 50 * work.P, entries};
-  if (work.trains()) effort.nanoseconds += work.steps * (200 + 0.2 * entries);
+  const bool by_gram = work.P > work.N && work.steps > 4 + work.N / 1024;
+  const double triangle = work.N * (work.N + 16) / 2;
+  if (work.trains()) effort.nanoseconds += work.steps * (200 + 0.25 * (by_gram ? triangle : entries));
+  if (by_gram) effort = {effort.nanoseconds + 0.05 * work.P * triangle, entries + triangle};
   if (work.trains() && !work.fixed_point && !work.beyond_steps) return effort;
   effort.nanoseconds += work.rank() * (0.3 * entries + 20 * work.P + 500);
   if (work.trains() && work.anisotropic) {

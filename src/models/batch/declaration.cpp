@@ -81,7 +81,7 @@ std::vector<Parameter> declared_parameters() {
        .default_value = 0},
       {.name = "spectrum_offset",
        .description = "rank, as a fraction of N, below which that power law levels off",
-       .bounds = {.min = 1e-6, .max = 1},
+       .bounds = {.min = 1e-4, .max = 1},
        .default_value = 0.1},
   };
 }

@@ -44,8 +44,12 @@ Root::Root(const Descent& descent, double xi, double margin) {
 
 double Root::phase() const { return negative ? std::numbers::pi - angle : angle; }
 
-void Modes::reserve(std::size_t count) {
-  for (std::vector<double>* values : {&xi_, &inverse_, &log_size_, &sign_}) values->reserve(count);
+void Modes::clear(std::size_t expected) {
+  roots_.clear();
+  for (std::vector<double>* values : {&xi_, &inverse_, &log_size_, &sign_}) {
+    values->clear();
+    values->reserve(expected);
+  }
 }
 
 void Modes::add(double xi, double margin) {

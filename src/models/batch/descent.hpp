@@ -7,6 +7,7 @@
 // which without momentum mu is (1 - eta a)^t. The weight is f(t) = (1 - r(t)) / a times its drive.
 #pragma once
 
+#include <span>
 #include <vector>
 
 namespace etasweep::batch {
@@ -38,12 +39,22 @@ struct Root {
   double phase() const;  ///< arg z, from 0 to pi.
 };
 
+/// What Modes holds, for a kernel to read.
+struct ModeArrays {
+  std::span<const double> xi;
+  const double* inverse = nullptr;    ///< 1 / a
+  const double* remaining = nullptr;  ///< r
+  const double* learnt = nullptr;     ///< 1 - r
+  double decay = 0;
+};
+
 /// Many modes, evaluated together at any time. All keep their relative accuracy at small eta a t.
 class Modes {
  public:
   explicit Modes(const Descent& descent) : descent_(descent) {}
 
-  void reserve(std::size_t count);
+  /// Removes all modes, and makes room for `expected` new ones.
+  void clear(std::size_t expected);
   void add(double xi, double margin);
   std::size_t size() const { return xi_.size(); }
   const std::vector<double>& xi() const { return xi_; }
@@ -59,6 +70,10 @@ class Modes {
 
   /// f(t+1) - f(t) at the time last evaluated, without cancellation.
   double step(std::size_t k) const;
+
+  ModeArrays arrays() const {
+    return {xi_, inverse_.data(), remaining_.data(), learnt_.data(), descent_.decay};
+  }
 
  private:
   void evaluate_with_momentum(std::size_t k, double t);

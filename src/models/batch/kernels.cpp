@@ -34,8 +34,8 @@ void add_multiple_kernel(double factor, std::span<const double> a, double* sum) 
   }
 }
 
+template <class P>
 HWY_INLINE void raise_pack(const Powers& powers, std::size_t at, double t, bool odd) {
-  using P = Pack<1>;
   const P exponent = P::load(&powers.log_size[at]) * t;
   const Exponential<P> size = exponential(exponent.at_least(-701).at_most(708));
   const P infinite = P::all(std::numeric_limits<double>::infinity());
@@ -52,14 +52,34 @@ void raise_to_power_kernel(const Powers& powers, double t) {
   const bool odd = static_cast<long long>(t) % 2 == 1;
   const std::size_t size = powers.log_size.size();
   std::size_t done = 0;
-  for (; done + vector_lanes <= size; done += vector_lanes) raise_pack(powers, done, t, odd);
+  using P = Pack<vector_lanes == 1 ? 1 : block / vector_lanes>;
+  for (; done + P::lanes <= size; done += P::lanes) raise_pack<P>(powers, done, t, odd);
   if (done == size) return;
-  double log_size[vector_lanes] = {}, sign[vector_lanes] = {}, power[vector_lanes], complement[vector_lanes];
+  double log_size[P::lanes] = {}, sign[P::lanes] = {}, power[P::lanes], complement[P::lanes];
   std::copy_n(&powers.log_size[done], size - done, log_size);
   std::copy_n(&powers.sign[done], size - done, sign);
-  raise_pack({log_size, sign, power, complement}, 0, t, odd);
+  raise_pack<P>({log_size, sign, power, complement}, 0, t, odd);
   std::copy_n(power, size - done, &powers.power[done]);
   std::copy_n(complement, size - done, &powers.complement[done]);
+}
+
+SpectralSums spectral_sums_kernel(const ModeArrays& modes, const double* mass, const double* label_power) {
+  const Eight zero = Eight::all(0);
+  Eight fitted = zero, fitted_squared = zero, variance = zero, missed = zero, training = zero;
+  for (std::size_t k = 0; k < modes.xi.size(); k += block) {
+    const Eight xi = Eight::load(&modes.xi[k]);
+    const Eight inverse = Eight::load(modes.inverse + k);
+    const Eight f = Eight::load(modes.learnt + k) * inverse;
+    const Eight fit = xi * f;
+    const Eight share = Eight::load(mass + k) * fit;
+    fitted = fitted + share;
+    fitted_squared = fitted_squared.plus(share, fit);
+    variance = variance.plus(share, f);
+    const Eight e = Eight::all(modes.decay).plus(xi, Eight::load(modes.remaining + k)) * inverse;
+    missed = missed.plus(Eight::load(mass + k) * e, e);
+    training = training.plus(Eight::load(label_power + k) * e, e);
+  }
+  return {total(fitted), total(fitted_squared), total(variance), total(missed), total(training)};
 }
 
 TridiagonalSums tridiagonal_step_kernel(const TridiagonalStep& arrays, const Descent& descent) {
@@ -92,34 +112,105 @@ TridiagonalSums tridiagonal_step_kernel(const TridiagonalStep& arrays, const Des
   return {total(squares), total(tail)};
 }
 
+// One sweep along the columns finds the fields of some rows, as they arrive from memory, and adds the rows
+// before them, still in the cache, to the gradient. Memory is thus never idle.
 double dense_gradient_kernel(const DenseGradient& problem) {
   const auto [rows, stride, matrix, labels, weights, gradient] = problem;
   double squares = 0;
-  for (std::size_t row = 0; row < rows; row += rows_at_once) {
-    const double* entries = matrix + row * stride;
+  double residual[rows_at_once] = {};
+  const double* behind = matrix;
+  for (std::size_t row = 0; row <= rows; row += rows_at_once) {
+    const double* ahead = row < rows ? matrix + row * stride : behind;
     Eight fields[rows_at_once];
     for (Eight& field : fields) field = Eight::all(0);
     for (std::size_t j = 0; j < stride; j += block) {
       const Eight w = Eight::load(weights + j);
-#pragma GCC unroll 4
-      for (std::size_t k = 0; k < rows_at_once; ++k)
-        fields[k] = fields[k].plus(Eight::load(entries + k * stride + j), w);
-    }
-    double residual[rows_at_once];
-    for (std::size_t k = 0; k < rows_at_once; ++k) {
-      residual[k] = labels[row + k] - total(fields[k]);
-      squares += residual[k] * residual[k];
-    }
-    for (std::size_t j = 0; j < stride; j += block) {
       Eight sum = Eight::load(gradient + j);
 #pragma GCC unroll 4
       for (std::size_t k = 0; k < rows_at_once; ++k) {
-        sum = sum.plus(Eight::all(residual[k]), Eight::load(entries + k * stride + j));
+        fields[k] = fields[k].plus(Eight::load(ahead + k * stride + j), w);
+        sum = sum.plus(Eight::all(residual[k]), Eight::load(behind + k * stride + j));
       }
       sum.store(gradient + j);
     }
+    for (std::size_t k = 0; k < rows_at_once && row < rows; ++k) {
+      residual[k] = labels[row + k] - total(fields[k]);
+      squares += residual[k] * residual[k];
+    }
+    behind = ahead;
   }
   return squares;
+}
+
+HWY_INLINE void add_to_tile(const double* left, const double* right, std::size_t depth, double* tile) {
+  Eight sums[rows_at_once];
+  for (std::size_t k = 0; k < rows_at_once; ++k) {
+    sums[k] = Eight::all(0);
+    __builtin_prefetch(tile + k * block);  // It arrives while the sums are formed.
+  }
+#pragma GCC unroll 4
+  for (std::size_t at = 0; at < depth * block; at += block) {
+    const Eight columns = Eight::load(right + at);
+#pragma GCC unroll 4
+    for (std::size_t k = 0; k < rows_at_once; ++k) sums[k] = sums[k].plus(Eight::all(left[at + k]), columns);
+  }
+  for (std::size_t k = 0; k < rows_at_once; ++k)
+    (Eight::load(tile + k * block) + sums[k]).store(tile + k * block);
+}
+
+void add_outer_products_kernel(std::span<const double> panel, std::size_t size, double* triangle) {
+  constexpr std::size_t band = 128;  // Its part of the panel stays in the second-level cache.
+  const std::size_t depth = panel.size() / size;
+  for (std::size_t top = 0; top < size; top += band) {
+    const std::size_t bottom = std::min(size, top + band);
+    for (std::size_t j = 0; j < bottom; j += block) {
+      for (std::size_t i = std::max(top, j); i < bottom; i += rows_at_once) {
+        const double* left = &panel[i / block * block * depth + i % block];
+        add_to_tile(left, &panel[j * depth], depth, triangle + tile_offset(i, j));
+      }
+    }
+  }
+}
+
+// A tile below the diagonal serves its mirror image too.
+void add_symmetric_product_kernel(const double* triangle, std::span<const double> x, double* sum) {
+  for (std::size_t i = 0; i < x.size(); i += rows_at_once) {
+    const std::size_t corner = i / block * block;
+    const double* tile = triangle + tile_offset(i, corner);
+    Eight along[rows_at_once];
+    double factor[rows_at_once];
+    for (std::size_t k = 0; k < rows_at_once; ++k) {
+      along[k] = Eight::load(tile + k * block) * Eight::load(&x[corner]);
+      factor[k] = x[i + k];
+    }
+    tile = triangle + tile_offset(i, 0);
+    for (std::size_t j = 0; j < corner; j += block, tile += rows_at_once * block) {
+      const Eight part = Eight::load(&x[j]);
+      Eight across = Eight::load(sum + j);
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < rows_at_once; ++k) {
+        const Eight entries = Eight::load(tile + k * block);
+        along[k] = along[k].plus(entries, part);
+        across = across.plus(entries, Eight::all(factor[k]));
+      }
+      across.store(sum + j);
+    }
+    for (std::size_t k = 0; k < rows_at_once; ++k) sum[i + k] += total(along[k]);
+  }
+}
+
+// engines/draws.cpp has the method.
+void propose_chi_squares_kernel(double degrees, std::span<const double> normals, const double* uniforms,
+                                double* out) {
+  constexpr double places[block] = {0, 1, 2, 3, 4, 5, 6, 7};
+  const Eight unsure = Eight::all(std::numeric_limits<double>::quiet_NaN());
+  for (std::size_t i = 0; i < normals.size(); i += block, degrees -= block) {
+    const Eight d = (Eight::all(degrees) - Eight::load(places)).at_least(2) * 0.5 - 1.0 / 3;
+    const Eight t = Eight::load(&normals[i]) / (d * 9.0).sqrt();
+    const Eight base = t + 1.0;
+    const Eight room = Eight::load(uniforms + i) * base.at_most(1);
+    Eight::if_less(d * 0.75 * (t * t) * (t * t), room, d * 2.0 * base * base * base, unsure).store(out + i);
+  }
 }
 
 // The pivots of B^T B - shift, by the differential stationary qd transform (Fernando and Parlett 1994).
@@ -147,8 +238,12 @@ namespace etasweep::batch {
 HWY_EXPORT(dot_kernel);
 HWY_EXPORT(add_multiple_kernel);
 HWY_EXPORT(raise_to_power_kernel);
+HWY_EXPORT(spectral_sums_kernel);
 HWY_EXPORT(tridiagonal_step_kernel);
 HWY_EXPORT(dense_gradient_kernel);
+HWY_EXPORT(add_outer_products_kernel);
+HWY_EXPORT(add_symmetric_product_kernel);
+HWY_EXPORT(propose_chi_squares_kernel);
 HWY_EXPORT(count_eigenvalues_kernel);
 
 double dot(std::span<const double> a, const double* b) { return HWY_DYNAMIC_DISPATCH(dot_kernel)(a, b); }
@@ -161,12 +256,29 @@ void raise_to_power(const Powers& powers, double t) {
   HWY_DYNAMIC_DISPATCH(raise_to_power_kernel)(powers, t);
 }
 
+SpectralSums spectral_sums(const ModeArrays& modes, const double* mass, const double* label_power) {
+  return HWY_DYNAMIC_DISPATCH(spectral_sums_kernel)(modes, mass, label_power);
+}
+
 TridiagonalSums tridiagonal_step(const TridiagonalStep& step, const Descent& descent) {
   return HWY_DYNAMIC_DISPATCH(tridiagonal_step_kernel)(step, descent);
 }
 
 double dense_gradient(const DenseGradient& problem) {
   return HWY_DYNAMIC_DISPATCH(dense_gradient_kernel)(problem);
+}
+
+void add_outer_products(std::span<const double> panel, std::size_t size, double* triangle) {
+  HWY_DYNAMIC_DISPATCH(add_outer_products_kernel)(panel, size, triangle);
+}
+
+void add_symmetric_product(const double* triangle, std::span<const double> x, double* sum) {
+  HWY_DYNAMIC_DISPATCH(add_symmetric_product_kernel)(triangle, x, sum);
+}
+
+void propose_chi_squares(double degrees, std::span<const double> normals, const double* uniforms,
+                         double* out) {
+  HWY_DYNAMIC_DISPATCH(propose_chi_squares_kernel)(degrees, normals, uniforms, out);
 }
 
 Shifts count_eigenvalues(std::span<const double> diagonal, const double* above, const Shifts& shifts) {

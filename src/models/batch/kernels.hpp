@@ -33,6 +33,17 @@ struct Powers {
 /// For whole t > 0. Powers below 1e-304 become 0, and those above 1e307 infinite.
 void raise_to_power(const Powers& powers, double t);
 
+/// Sums over modes, with the response f and the misfit e = 1 - xi f.
+struct SpectralSums {
+  double fitted = 0;          ///< mass xi f
+  double fitted_squared = 0;  ///< mass (xi f)^2
+  double variance = 0;        ///< mass xi f^2
+  double missed = 0;          ///< mass e^2
+  double training = 0;        ///< label_power e^2
+};
+
+SpectralSums spectral_sums(const ModeArrays& modes, const double* mass, const double* label_power);
+
 /// Each array can be read from index -1 to index `size`.
 struct TridiagonalStep {
   std::size_t size = 0;
@@ -67,6 +78,26 @@ struct DenseGradient {
 
 /// Adds A^T (y - A w) to the gradient, reading A from memory once, and returns |y - A w|^2.
 double dense_gradient(const DenseGradient& problem);
+
+/// A symmetric matrix is stored as its lower triangle, with whole blocks on the diagonal, in tiles of
+/// rows_at_once rows by `block` columns. This is where the tile starts that has this row and column as its
+/// first.
+constexpr std::size_t tile_offset(std::size_t row, std::size_t column) {
+  const std::size_t corner = row / block * block;
+  return corner * (corner + block) / 2 + (row - corner) * (corner + block) + column * rows_at_once;
+}
+
+/// Adds a a^T to the triangle for each of some rows a of length `size`. `panel` holds the first block of each
+/// row, then the second block of each, and so on.
+void add_outer_products(std::span<const double> panel, std::size_t size, double* triangle);
+
+/// sum += B x
+void add_symmetric_product(const double* triangle, std::span<const double> x, double* sum);
+
+/// Turns standard normals into chi-squared proposals with `degrees`, `degrees` - 1, ... degrees of freedom,
+/// where those are 2 or more. A proposal that the quick test with its uniform does not accept is NaN.
+void propose_chi_squares(double degrees, std::span<const double> normals, const double* uniforms,
+                         double* out);
 
 using Shifts = std::array<double, 2 * block>;
 

@@ -57,23 +57,48 @@ bool DirectSet::draw(Budget& budget) {
   return true;
 }
 
-Observation DirectSet::step(Budget& budget) {
+DirectSet::Slope DirectSet::slope_by_examples(const Vector& weights) const {
   static_assert(block % rows_at_once == 0);
-  Observation seen = observe(whitened(weights_), whitened_teacher_, setup_.moments.H);
-  Vector gradient(matrix_.stride());
-  seen.residual = dense_gradient({.rows = matrix_.rows(),
-                                  .stride = matrix_.stride(),
-                                  .matrix = matrix_[0].data(),
-                                  .labels = labels_.data(),
-                                  .weights = weights_.data(),
-                                  .gradient = gradient.data()});
+  Slope slope{.gradient = Vector(matrix_.stride())};
+  slope.residual = dense_gradient({.rows = matrix_.rows(),
+                                   .stride = matrix_.stride(),
+                                   .matrix = matrix_[0].data(),
+                                   .labels = labels_.data(),
+                                   .weights = weights.data(),
+                                   .gradient = slope.gradient.data()});
+  return slope;
+}
+
+// The loss is quadratic, so B carries its slope over from any one point. The point is H w*, which keeps the
+// residual accurate where it goes to 0: for a linear teacher without noise.
+DirectSet::Slope DirectSet::slope_by_gram() {
+  Vector offset(teacher_.size());
+  for (std::size_t j = 0; j < offset.size(); ++j) offset[j] = setup_.moments.H * teacher_[j];
+  if (at_target_.gradient.empty()) at_target_ = slope_by_examples(offset);
+  for (std::size_t j = 0; j < offset.size(); ++j) offset[j] -= weights_[j];
+  Slope slope{.gradient = gram_.times(offset)};
+  add_multiple(1, at_target_.gradient, slope.gradient.data());
+  const double change = dot(offset, at_target_.gradient.data()) + dot(offset, slope.gradient.data());
+  slope.residual = std::max(0.0, at_target_.residual + change);
+  return slope;
+}
+
+// Forming B costs as much as N/10 steps. The choice may not depend on how long the run will be, so it is put
+// off just far enough to spare the runs of a few steps.
+bool DirectSet::step(Observation& seen, Budget& budget) {
+  const bool by_gram = setup_.examples > setup_.inputs && steps_ > 3 + setup_.inputs / 1024;
+  if (by_gram && !gram_.advance(matrix_, budget)) return false;
+  const Slope slope = by_gram ? slope_by_gram() : slope_by_examples(weights_);
+  seen = observe(whitened(weights_), whitened_teacher_, setup_.moments.H);
+  seen.residual = slope.residual;
   const auto [eta, decay, momentum] = setup_.descent;
   for (std::size_t j = 0; j < setup_.inputs; ++j) {
-    velocity_[j] = momentum * velocity_[j] + eta * (gradient[j] - decay * weights_[j]);
+    velocity_[j] = momentum * velocity_[j] + eta * (slope.gradient[j] - decay * weights_[j]);
     weights_[j] += velocity_[j];
   }
-  budget.spend(0.4 * setup_.P * (setup_.N + 16) + 200);
-  return seen;
+  ++steps_;
+  budget.spend(0.4 * (by_gram ? setup_.N / 2 : setup_.P) * (setup_.N + 16) + 200);
+  return true;
 }
 
 double DirectSet::squared_step() const {
@@ -98,6 +123,7 @@ Matrix DirectSet::initial_frame() const {
 
 bool DirectSet::bidiagonalise(Bidiagonal& result, Budget& budget) {
   if (result.labels.empty()) {
+    gram_ = {};
     result.labels = labels_;
     result.frame = initial_frame();
   }
@@ -110,6 +136,7 @@ std::span<const double> DirectSet::whitened_teacher() const { return whitened_te
 
 void DirectSet::transfer(Transfer& io) {
   io(inputs_, examples_drawn_, matrix_, labels_, teacher_, whitened_teacher_, weights_, velocity_);
+  io(steps_, gram_, at_target_);
 }
 
 }  // namespace etasweep::batch

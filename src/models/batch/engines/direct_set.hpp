@@ -1,6 +1,7 @@
 // The direct engine: the whole P x N matrix of inputs, and gradient descent on it as the model defines it.
 #pragma once
 
+#include "models/batch/engines/gram.hpp"
 #include "models/batch/engines/training_set.hpp"
 
 namespace etasweep::batch {
@@ -10,7 +11,7 @@ class DirectSet final : public TrainingSet {
   DirectSet(const RunSetup& setup, std::uint32_t run);
 
   bool draw(Budget& budget) override;
-  Observation step(Budget& budget) override;
+  bool step(Observation& seen, Budget& budget) override;
   double squared_step() const override;
   bool solves_directly() const override { return false; }
   bool solve(FixedPoint& result, Budget& budget) override;
@@ -24,9 +25,18 @@ class DirectSet final : public TrainingSet {
   const Vector& teacher() const { return teacher_; }
 
  private:
+  struct Slope {
+    Vector gradient;      // A^T (y - A w)
+    double residual = 0;  // |y - A w|^2
+
+    void transfer(Transfer& io) { io(gradient, residual); }
+  };
+
   void draw_teacher();
   void draw_example(std::size_t row);
   Vector whitened(Vector weights) const;
+  Slope slope_by_examples(const Vector& weights) const;
+  Slope slope_by_gram();
   Matrix initial_frame() const;
 
   const RunSetup& setup_;
@@ -39,6 +49,9 @@ class DirectSet final : public TrainingSet {
   Vector whitened_teacher_;
   Vector weights_;
   Vector velocity_;
+  std::size_t steps_ = 0;
+  Gram gram_;
+  Slope at_target_;  // At w = H w*.
 };
 
 }  // namespace etasweep::batch

@@ -10,6 +10,9 @@ namespace etasweep::batch {
 
 using Vector = simd::AlignedVector<double>;
 
+/// For an array that every step reads whole, and that would otherwise overflow the CPU's cache of addresses.
+void reserve_in_huge_pages(Vector& values, std::size_t size);
+
 /// Row after row, each padded with zeros to whole blocks.
 class Matrix {
  public:
@@ -24,7 +27,7 @@ class Matrix {
   std::span<double> operator[](std::size_t row) { return {&values_[row * stride()], stride()}; }
   std::span<const double> operator[](std::size_t row) const { return {&values_[row * stride()], stride()}; }
 
-  void reserve_rows(std::size_t rows) { values_.reserve(rows * stride()); }
+  void reserve_rows(std::size_t rows) { reserve_in_huge_pages(values_, rows * stride()); }
   void resize_rows(std::size_t rows) { values_.resize(rows * stride()); }
 
   void transfer(Transfer& io) { io(columns_, values_); }

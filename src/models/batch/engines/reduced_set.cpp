@@ -44,15 +44,15 @@ class ReducedSet final : public TrainingSet {
     return true;
   }
 
-  Observation step(Budget& budget) override {
+  bool step(Observation& seen, Budget& budget) override {
     const std::size_t reach = progress_.reach;
     budget.spend(static_cast<double>(reach + 30));
-    const Observation seen = step_from(weights_, velocity_, reach);
+    seen = step_from(weights_, velocity_, reach);
     const double* front = weights_.data() + reach - 4;
     const double at_front =
         front[0] * front[0] + front[1] * front[1] + front[2] * front[2] + front[3] * front[3];
     if (at_front > negligible_front * seen.Q && reach < size()) extend_reach();
-    return seen;
+    return true;
   }
 
   double squared_step() const override { return dot({velocity_.data(), progress_.reach}, velocity_.data()); }

@@ -35,14 +35,17 @@ class TrainingRun : public Run {
 
   // Makes `seen_` the observation at the next time. A student is at rest once its steps are rounding errors;
   // stopping there also keeps its velocity out of the denormal numbers.
-  void step(Budget& budget) {
-    const bool check = ++time_ % 32 == 31;
+  bool step(Budget& budget) {
+    const bool check = time_ % 32 == 30;
     const double step_before = check ? set_->squared_step() : 0;
-    seen_ = set_->step(budget);
-    if (!(seen_.distance < 1e200)) motion_ = Motion::exploded;
-    if (check && motion_ == Motion::moving && step_before + set_->squared_step() <= 0x1p-98 * seen_.Q) {
+    if (budget.spent() || !set_->step(seen_, budget)) return false;
+    ++time_;
+    if (!(seen_.distance < 1e200)) {
+      motion_ = Motion::exploded;
+    } else if (check && step_before + set_->squared_step() <= 0x1p-98 * seen_.Q) {
       motion_ = Motion::at_rest;
     }
+    return true;
   }
 
   bool find_fixed_point(FixedPoint& result, Budget& budget) {
@@ -101,8 +104,7 @@ class CurveRun final : public TrainingRun {
       return true;
     }
     while (static_cast<double>(time_) < t && can_step()) {
-      if (budget.spent()) return false;
-      step(budget);
+      if (!step(budget)) return false;
     }
     if (static_cast<double>(time_) == t || motion_ != Motion::moving) {
       seen = seen_;
@@ -161,9 +163,8 @@ class StoppingRun final : public TrainingRun {
       found_.final_residual = end.observation.residual;
     }
     while (open() && can_step()) {
-      if (budget.spent()) return false;
       const Observation before = seen_;
-      step(budget);
+      if (!step(budget)) return false;
       judge_step(before);
     }
     return true;

@@ -44,8 +44,9 @@ class TrainingSet {
   /// Draws what a first step needs. Everything else comes after it.
   virtual bool draw(Budget& budget) = 0;
 
-  /// Observes the student, and then takes one step.
-  virtual Observation step(Budget& budget) = 0;
+  /// Observes the student, and then takes one step; or spends the budget on preparing for that, and returns
+  /// false.
+  virtual bool step(Observation& seen, Budget& budget) = 0;
 
   /// The squared length of the last step, in the metric of Q.
   virtual double squared_step() const = 0;

@@ -10,7 +10,10 @@ namespace etasweep::batch {
 /// An array that can be read a block beyond either end, where it is 0.
 class Strip {
  public:
-  void resize(std::size_t size) { values_.resize(padded(size) + 2 * block); }
+  void resize(std::size_t size) {
+    values_.reserve(32 * block);  // Most runs never need more.
+    values_.resize(padded(size) + 2 * block);
+  }
   double* data() { return values_.data() + block; }
   const double* data() const { return values_.data() + block; }
   double& operator[](std::size_t i) { return data()[i]; }

@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/batch/kernels.hpp"
+
 namespace etasweep::batch {
 namespace {
 
@@ -28,6 +30,7 @@ LearningCurve::LearningCurve(const Setup& setup, StopToken stop)
     : setup_(setup),
       stop_(stop),
       moments_(moments_of(setup.teacher)),
+      signal_(moments_.H * moments_.H),
       noise_(moments_.unlearnable + setup.noise * setup.noise),
       spectrum_(spectrum_of(setup.alpha, setup.covariance)),
       slowest_(slowest_log_root(setup)),
@@ -48,7 +51,9 @@ bool LearningCurve::needs_splitting(const Panel& panel) {
   if (!spectrum_->resolved_on(panel)) return true;
 
   const double t = octave_.first;
-  if (std::isinf(t) || t * std::abs(slowest_) > log_range) return false;
+  const bool low_degree = t == 0;
+  const bool out_of_range = std::isinf(t) || t * std::abs(slowest_) > log_range;
+  if (low_degree || out_of_range || panel.to - panel.from < 1e-9 * panel.to) return false;
   const Root a = root_at(panel.upper, panel.from);
   const Root b = root_at(panel.upper, panel.to);
   const double depth = t * (slowest_ - std::max(a.log_size, b.log_size));
@@ -67,9 +72,23 @@ void LearningCurve::add_nodes(const Panel& panel) {
   for (const SpectralNode& node : spectrum_->nodes(panel)) {
     modes_.add(spectrum_->eigenvalue(panel.upper, node.x),
                setup_.top_margin + setup_.descent.eta * spectrum_->below_top(panel.upper, node.x));
-    mass_.push_back(node.mass);
+    label_power_.push_back(node.mass * (signal_ * modes_.xi().back() + noise_));
     weighted_mass_.push_back(node.weighted_mass);
   }
+}
+
+void LearningCurve::build_rule() {
+  constexpr std::size_t usual_size = 8 * panel_points;
+  modes_.clear(usual_size);
+  for (std::vector<double>* weights : {&label_power_, &weighted_mass_}) {
+    weights->clear();
+    weights->reserve(usual_size);
+  }
+  for (const bool upper : {false, true}) add_nodes({.upper = upper});
+  const double middle = modes_.xi().back();
+  while (modes_.size() % block != 0)
+    modes_.add(middle, setup_.descent.margin(middle));  // Weightless, to fill the last block.
+  for (std::vector<double>* weights : {&label_power_, &weighted_mass_}) weights->resize(modes_.size());
 }
 
 void LearningCurve::evaluate(double t) {
@@ -77,14 +96,7 @@ void LearningCurve::evaluate(double t) {
   if (t < octave_.first || t >= octave_.end) {
     const double first = t < 4 ? 0 : std::exp2(std::logb(t));
     octave_ = {first, std::max(4.0, 2 * first)};
-    constexpr std::size_t usual_size = 8 * panel_points;
-    modes_ = Modes(setup_.descent);
-    modes_.reserve(usual_size);
-    for (std::vector<double>* masses : {&mass_, &weighted_mass_}) {
-      masses->clear();
-      masses->reserve(usual_size);
-    }
-    for (const bool upper : {false, true}) add_nodes({.upper = upper});
+    build_rule();
   }
   modes_.evaluate(t);
 }
@@ -98,40 +110,28 @@ CurvePoint LearningCurve::overflowed(double t) const {
 CurvePoint LearningCurve::at(double t) {
   if (setup_.top_margin < 0 && t * slowest_ > log_range) return overflowed(t);
   evaluate(t);
-  const double signal = moments_.H * moments_.H;
-  double fitted = 0, fitted_squared = 0, missed = 0, variance = 0, training = 0;
-  for (std::size_t k = 0; k < modes_.size(); ++k) {
-    const double xi = modes_.xi()[k];
-    const double f = modes_.response(k);
-    const double e = modes_.final_misfit(k) + modes_.transient(k);
-    const double share = weighted_mass_[k] * xi * f;
-    fitted += share;
-    fitted_squared += share * (xi * f);
-    variance += share * f;
-    missed += weighted_mass_[k] * e * e;
-    training += mass_[k] * (signal * xi + noise_) * e * e;
-  }
+  auto [fitted, fitted_squared, variance, missed, training] =
+      spectral_sums(modes_.arrays(), weighted_mass_.data(), label_power_.data());
   if (std::isinf(t) && setup_.alpha == 1 && setup_.descent.decay == 0) variance = infinity;  // int dnu / xi
   const double from_noise = noise_ > 0 ? noise_ * variance : 0;
   const CurvePoint point{
-      .eg = (moments_.unlearnable + signal * (setup_.support.unseen + missed) + from_noise) / 2,
+      .eg = (moments_.unlearnable + signal_ * (setup_.support.unseen + missed) + from_noise) / 2,
       .et = (training + noise_ * std::max(0.0, setup_.alpha - 1)) / (2 * setup_.alpha),
       .R = moments_.H * fitted,
-      .Q = signal * fitted_squared + from_noise};
+      .Q = signal_ * fitted_squared + from_noise};
   return std::isnan(point.eg + point.et + point.Q) ? overflowed(t) : point;
 }
 
 // eg(t+1) - eg(t) = int xi step [ sigma^2 (f + f') - H^2 (e + e') ] dnu_C / 2, with primes for t + 1.
 bool LearningCurve::rises_after(double t) {
   evaluate(t);
-  const double signal = moments_.H * moments_.H;
   double change = 0;
   double magnitude = 0;
   for (std::size_t k = 0; k < modes_.size(); ++k) {
     const double xi = modes_.xi()[k];
     const double step = modes_.step(k);
     const double gained = noise_ * (2 * modes_.response(k) + step);
-    const double lost = signal * (2 * (modes_.final_misfit(k) + modes_.transient(k)) - xi * step);
+    const double lost = signal_ * (2 * (modes_.final_misfit(k) + modes_.transient(k)) - xi * step);
     const double weight = weighted_mass_[k] * xi * step;
     change += weight * (gained - lost);
     magnitude += std::abs(weight) * (std::abs(gained) + std::abs(lost));
@@ -142,12 +142,10 @@ bool LearningCurve::rises_after(double t) {
 double LearningCurve::excess_training_error(double t) {
   if (t * slowest_ > log_range) return infinity;
   evaluate(t);
-  const double signal = moments_.H * moments_.H;
   double excess = 0;
   for (std::size_t k = 0; k < modes_.size(); ++k) {
     const double transient = modes_.transient(k);
-    excess +=
-        mass_[k] * (signal * modes_.xi()[k] + noise_) * transient * (transient + 2 * modes_.final_misfit(k));
+    excess += label_power_[k] * transient * (transient + 2 * modes_.final_misfit(k));
   }
   return excess / (2 * setup_.alpha);
 }

@@ -41,19 +41,21 @@ class LearningCurve {
   Root root_at(bool upper, double x) const;
   bool needs_splitting(const Panel& panel);
   void add_nodes(const Panel& panel);
+  void build_rule();
   void evaluate(double t);
   CurvePoint overflowed(double t) const;
 
   const Setup& setup_;
   StopToken stop_;
   TeacherMoments moments_;
-  double noise_;  // sigma^2 = G - H^2 + noise^2: to a linear student the unlearnable part is noise too.
+  double signal_;  // H^2
+  double noise_;   // sigma^2 = G - H^2 + noise^2: to a linear student the unlearnable part is noise too.
   std::shared_ptr<Spectrum> spectrum_;
   double slowest_;  // The greatest ln |z| on the spectrum.
   Octave octave_;
   Modes modes_;
-  std::vector<double> mass_;
-  std::vector<double> weighted_mass_;
+  std::vector<double> label_power_;    // (H^2 xi + sigma^2) dnu
+  std::vector<double> weighted_mass_;  // dnu_C
 };
 
 /// The greatest ln |z| on the spectrum, which is at one of its edges.

@@ -46,12 +46,15 @@ class GeneralisedMarchenkoPastur final : public Spectrum {
     return panels_.get(panel, [&] { return solve_panel(panel); });
   }
 
-  // Where the sharp ends of C's spectrum show through, at large alpha, rounding grows in proportion.
+  // The nearer w comes to the eigenvalues of C, the more their rounding shows, and no splitting would cure
+  // that.
   bool resolved_on(const Panel& panel) override {
+    if (panel.to <= ladders_[panel.upper].front().x || panel.to - panel.from < panel.to / 64) return true;
+    const Complex d = first_guess(panel.upper, panel.to);
+    const double nearness = std::abs(edge(panel.upper).w + d) / std::max(d.imag(), clearance(panel.upper));
     const auto [left, right] = panel.halves();
     const double whole = mass_on(panel);
-    const double error = std::abs(mass_on(left) + mass_on(right) - whole);
-    return error <= std::max(1e-12, 1e-14 * alpha_) * whole || panel.to - panel.from < 1e-3 * panel.to;
+    return std::abs(mass_on(left) + mass_on(right) - whole) <= (1e-12 + 1e-15 * nearness) * whole;
   }
 
  private:
@@ -63,27 +66,40 @@ class GeneralisedMarchenkoPastur final : public Spectrum {
 
   const Edge& edge(bool upper) const { return upper ? support().upper : support().lower; }
 
-  // xi(w) - edge.xi = d^2 K(w) with d = w - edge.w and K = <c^2 / ((w - c) (edge.w - c)^2)>: a form in which
-  // nothing cancels. Returns K and K'.
-  std::pair<Complex, Complex> curvature(double edge_w, Complex d) const {
-    Complex value = 0;
-    Complex slope = 0;
+  // xi(w) - edge.xi = d tilt + d^2 value, with d = w - edge.w: a form in which nothing cancels.
+  struct Expansion {
+    double tilt = 0;  // alpha - <c^2 / (edge.w - c)^2>
+    Complex value;    // <c^2 / ((w - c) (edge.w - c)^2)>
+    Complex slope;    // Its derivative.
+  };
+
+  double clearance(bool upper) const {
+    return upper ? edge(upper).w - population_.largest() : population_.smallest() - edge(upper).w;
+  }
+
+  // The tilt is 0 but for rounding. Near the edge it is left out, as it would swamp d^2; further away it
+  // cancels the same rounding in the value.
+  Expansion expand(bool upper, Complex d) const {
+    const double edge_w = edge(upper).w;
+    Expansion sums{.tilt = alpha_};
     for (const auto [c, weight] : population_.rule({edge_w, edge_w + d})) {
-      const double ratio = c / (edge_w - c);
+      const double term = weight * c * c / ((edge_w - c) * (edge_w - c));
       const Complex difference = (edge_w - c) + d;
       const Complex inverse = std::conj(difference) / std::norm(difference);
-      value += weight * ratio * ratio * inverse;
-      slope -= weight * ratio * ratio * inverse * inverse;
+      sums.tilt -= term;
+      sums.value += term * inverse;
+      sums.slope -= term * inverse * inverse;
     }
-    return {value, slope};
+    if (std::abs(d) < 10 * clearance(upper)) sums.tilt = 0;
+    return sums;
   }
 
   // Newton's method, held in the upper half-plane, where there is one solution.
   Complex solve(bool upper, double x, Complex d) const {
     const double target = (upper ? -1 : 1) * support().width * x * x;
     for (int iteration = 0; iteration < 100; ++iteration) {
-      const auto [value, slope] = curvature(edge(upper).w, d);
-      const Complex step = (target - d * d * value) / (d * (2.0 * value + d * slope));
+      const auto [tilt, value, slope] = expand(upper, d);
+      const Complex step = (target - d * (tilt + d * value)) / (tilt + d * (2.0 * value + d * slope));
       d = {d.real() + step.real(), std::max(d.imag() + step.imag(), d.imag() / 4)};
       if (std::abs(step) < 1e-7 * d.imag() + 1e-14 * std::abs(d)) return d;
     }
@@ -93,23 +109,25 @@ class GeneralisedMarchenkoPastur final : public Spectrum {
   // Follows the solution from the edge to the middle, so that every later solve has a close start that does
   // not depend on what was solved before.
   void build_ladder(bool upper) {
-    const double w = edge(upper).w;
-    Complex slope(0, std::sqrt(support().width / std::abs(curvature(w, 0).first)));
-    const double clearance = upper ? w - population_.largest() : population_.smallest() - w;
-    for (double x = std::min(0.01 * clearance / slope.imag(), 0.1); x < Panel{}.to; x *= 1.2) {
+    Complex slope(0, std::sqrt(support().width / std::abs(expand(upper, 0).value)));
+    for (double x = std::min(0.01 * clearance(upper) / slope.imag(), 0.1); x < Panel{}.to; x *= 1.2) {
       slope = solve(upper, x, slope * x) / x;
       ladders_[upper].push_back({x, slope});
     }
   }
 
+  Complex first_guess(bool upper, double x) const {
+    const std::vector<Rung>& ladder = ladders_[upper];
+    const auto beyond =
+        std::find_if(ladder.begin() + 1, ladder.end(), [&](const Rung& rung) { return rung.x > x; });
+    return (beyond - 1)->slope * x;
+  }
+
   PanelNodes solve_panel(const Panel& panel) const {
-    const std::vector<Rung>& ladder = ladders_[panel.upper];
-    auto rung = ladder.begin();
     PanelNodes result;
     std::size_t i = 0;
     for (const auto [x, weight] : gauss_panel(panel.from, panel.to)) {
-      while (rung + 1 != ladder.end() && (rung + 1)->x <= x) ++rung;
-      const Complex w = edge(panel.upper).w + solve(panel.upper, x, rung->slope * x);
+      const Complex w = edge(panel.upper).w + solve(panel.upper, x, first_guess(panel.upper, x));
       const double common = weight * 2 * support().width * x * w.imag() * std::numbers::inv_pi;
       result[i++] = {x, common / std::norm(w), common * alpha_ / eigenvalue(panel.upper, x)};
     }

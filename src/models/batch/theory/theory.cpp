@@ -39,7 +39,7 @@ double mean_critical_eta(const Setup& setup) {
   if (centre + setup.descent.decay <= 7 * scale) return not_a_number;
   double mean = 0;
   for (const auto [x, weight] : law) mean += weight * setup.critical_eta(centre + scale * x);
-  return mean;
+  return mean / tracy_widom_survival(-6);
 }
 
 double probability_of_divergence(const Setup& setup) {
