@@ -1,0 +1,1 @@
+etasweep_tests(tracy_widom SOURCES tracy_widom_test.cpp LIBRARIES etasweep_quadrature etasweep_tracy_widom)
