@@ -103,7 +103,8 @@ def test_python_package_installs_with_pip(etasweep):
     source = shutil.copytree(ROOT / "analysis", folder / "analysis")  # pip builds inside the source.
     call(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", folder / "venv")
     python = folder / "venv" / "bin" / "python"
-    call(python, "-m", "pip", "install", "--no-index", "--no-build-isolation", source)
+    # Without dependencies, because pip does not recognise Debian's h5py.
+    call(python, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation", source)
     shutil.rmtree(source)
 
     etasweep("run", etasweep.job(**EXAMPLE), "--set", "runs=2")
