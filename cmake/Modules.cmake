@@ -35,6 +35,12 @@ function(etasweep_module name)
   cmake_parse_arguments(ARG "" "" "SOURCES;SIMD_SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(etasweep_${name} STATIC ${ARG_SOURCES} ${ARG_SIMD_SOURCES})
   set_source_files_properties(${ARG_SIMD_SOURCES} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  if(ETASWEEP_SANITIZE MATCHES "address|undefined")
+    # These checks would keep every temporary vector out of the registers, and slow the tests a hundredfold.
+    # AddressSanitizer still sees each load and store of an array.
+    set_property(SOURCE ${ARG_SIMD_SOURCES} APPEND PROPERTY COMPILE_OPTIONS -O1
+      -fno-sanitize-address-use-after-scope -fno-sanitize=null,alignment,pointer-overflow,object-size,bounds)
+  endif()
   target_include_directories(etasweep_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(etasweep_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()

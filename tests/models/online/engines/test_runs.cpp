@@ -98,7 +98,8 @@ TEST_CASE("a simulation that is saved and restored after every slice gives the s
   Settings changes = {{"N", N}};
   if (which == 3 || which == 4) changes["horizon"] = which == 3 ? "2" : "0.5";
   if (which == 5) changes["alpha_max"] = "5";
-  const PointStudy study = varied_study(which, changes);
+  PointStudy study = varied_study(which, changes);
+  if (which == 0) study.header.times = {1, 6};
 
   const Request request = study.request(engine);
   Values first_slice(study.header.run_layout(study.point), count);
