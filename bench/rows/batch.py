@@ -9,6 +9,8 @@ from harness import Bench, BenchmarkError, Result, Row, expect_same_law, format_
 from numpy.typing import NDArray
 from scipy import integrate, linalg
 
+Array = NDArray[np.float64]
+
 ALPHA = 1.5
 ETA = 0.1
 GAIN = 5.0
@@ -32,33 +34,55 @@ def teacher_moments() -> tuple[float, float]:
     return moment(2), moment(1)
 
 
-def numpy_run(generator: np.random.Generator, n: int, G: float, H: float) -> NDArray[np.float64]:
-    """eg, et, R and Q at every step, for two matrix-vector products a step."""
-    p = round(ALPHA * n)
-    inputs = generator.standard_normal((p, n))
+def draw_training_set(generator: np.random.Generator, n: int) -> tuple[Array, Array, Array]:
+    """The inputs, the teacher and the labels."""
+    inputs = generator.standard_normal((round(ALPHA * n), n))
     teacher = generator.standard_normal(n)
     teacher *= math.sqrt(n / (teacher @ teacher))
+    return inputs, teacher, np.tanh(GAIN / math.sqrt(n) * (inputs @ teacher))
+
+
+def plain_run(generator: np.random.Generator, n: int, G: float, H: float) -> Array:
+    """eg, et, R and Q at every step, for two matrix-vector products a step."""
+    inputs, teacher, labels = draw_training_set(generator, n)
     scale = 1 / math.sqrt(n)
-    labels = np.tanh(GAIN * scale * (inputs @ teacher))
     weights = np.zeros(n)
     curve = np.empty((STEPS + 1, 4))
     for t in range(STEPS + 1):
         residual = labels - inputs @ (scale * weights)
         R, Q = weights @ teacher / n, weights @ weights / n
-        curve[t] = (G - 2 * H * R + Q) / 2, residual @ residual / (2 * p), R, Q
+        curve[t] = (G - 2 * H * R + Q) / 2, residual @ residual / (2 * len(labels)), R, Q
         weights += ETA * scale * (residual @ inputs)
     return curve
 
 
-def curve_speedup(bench: Bench, engine: str, n: int, target: float) -> Result:
+def gram_run(generator: np.random.Generator, n: int, G: float, H: float) -> Array:
+    """The same by the direct engine's own method: one triangle of B, from BLAS's symmetric routines."""
+    inputs, teacher, labels = draw_training_set(generator, n)
+    B = linalg.blas.dsyrk(1 / n, inputs.T)
+    drive, power = labels @ inputs / math.sqrt(n), labels @ labels
+    weights = np.zeros(n)
+    curve = np.empty((STEPS + 1, 4))
+    for t in range(STEPS + 1):
+        gradient = drive - linalg.blas.dsymv(1.0, B, weights)
+        R, Q = weights @ teacher / n, weights @ weights / n
+        curve[t] = (G - 2 * H * R + Q) / 2, (power - weights @ (drive + gradient)) / (2 * len(labels)), R, Q
+        weights += ETA * gradient
+    return curve
+
+
+BASELINES = {"NumPy": plain_run, "BLAS with B formed once": gram_run}
+
+
+def curve_speedup(bench: Bench, engine: str, n: int, target: float | None, against: str = "NumPy") -> Result:
     times = {"from": 0, "to": STEPS, "step": 1}
     ours = bench.time_runs(batch_job("curve", engine, N=n, t=times, **CURVE))
     generator = np.random.default_rng(0)
     G, H = teacher_moments()
     errors: list[float] = []
-    baseline = bench.time_call(lambda: errors.append(numpy_run(generator, n, G, H)[-1, 0]))
+    baseline = bench.time_call(lambda: errors.append(BASELINES[against](generator, n, G, H)[-1, 0]))
     expect_same_law(ours, "eg", errors)
-    work = f"batch, {engine}, N = {n}, α = {ALPHA}, {STEPS} steps: a run, against NumPy"
+    work = f"batch, {engine}, N = {n}, α = {ALPHA}, {STEPS} steps: a run, against {against}"
     return speedup(work, ours=ours.seconds, baseline=baseline, target=target)
 
 
@@ -69,6 +93,7 @@ def measure_reduced(bench: Bench) -> Iterator[Result]:
 
 def measure_direct(bench: Bench) -> Iterator[Result]:
     yield curve_speedup(bench, "direct", 1000, 2)
+    yield curve_speedup(bench, "direct", 1000, None, "BLAS with B formed once")
 
 
 def dense_critical_rate(generator: np.random.Generator, n: int) -> float:

@@ -13,6 +13,7 @@ etasweep_module(batch
     engines/draws.cpp
     engines/gram.cpp
     engines/householder.cpp
+    engines/lanczos.cpp
     engines/matrix.cpp
     engines/reduced_set.cpp
     engines/simulation.cpp

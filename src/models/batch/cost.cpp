@@ -30,6 +30,19 @@ struct Workload {
   bool trains() const { return measure == MeasureKind::curve || measure == MeasureKind::stopping; }
 };
 
+// The steps after which a run has come to rest or exploded, by the edges of an isotropic spectrum.
+double steps_in_motion(const Point& point) {
+  const double root = std::sqrt(point["alpha"]);
+  const double top = (1 + root) * (1 + root);
+  const double bottom = std::pow(std::abs(1 - root) + 1 / point["N"], 2) / covariance_of(point).condition();
+  const Descent descent{.eta = point["eta"] / (point.choice("scaling") == "relative" ? top : 1),
+                        .decay = point["weight_decay"],
+                        .momentum = point["momentum"]};
+  const double slowest = std::max(Root(descent, top, descent.margin(top)).log_size,
+                                  Root(descent, bottom, descent.margin(bottom)).log_size);
+  return 32 + (slowest > 0 ? 230 : 36) / std::abs(slowest);
+}
+
 Workload workload_of(const Request& request) {
   const Point& point = request.point;
   Workload work{
@@ -39,8 +52,9 @@ Workload workload_of(const Request& request) {
   const auto finite_end = std::lower_bound(times.begin(), times.end(), infinity);
   double last = finite_end == times.begin() ? 0 : *(finite_end - 1);
   if (work.measure == MeasureKind::stopping && request.engine == Engine::reduced) {
-    last = std::min(point["t_max"], 20 / point["eta"]);
+    last = std::min(point["t_max"], 5 / point["eta"]);
   }
+  if (last > 0) last = std::min(last, steps_in_motion(point));
   const double limit = stepping_limit(request.engine, work.N, work.P);
   work.steps = std::min(last, limit) + 1;
   work.beyond_steps = last > limit;
@@ -67,6 +81,8 @@ Effort direct_effort(const Workload& work) {
   const double triangle = work.N * (work.N + 16) / 2;
   if (work.trains()) effort.nanoseconds += work.steps * (200 + 0.25 * (by_gram ? triangle : entries));
   if (by_gram) effort = {effort.nanoseconds + 0.05 * work.P * triangle, entries + triangle};
+  if (uses_lanczos(work.measure, work.N, work.P))
+    return {effort.nanoseconds + (40 + 10 * std::cbrt(work.rank())) * 0.3 * entries, entries};
   if (work.trains() && !work.fixed_point && !work.beyond_steps) return effort;
   effort.nanoseconds += work.rank() * (0.3 * entries + 20 * work.P + 500);
   if (work.trains() && work.anisotropic) {
@@ -81,10 +97,12 @@ double theory_nanoseconds(const Request& request) {
   const bool anisotropic = request.point["spectrum_exponent"] != 0;
   if (measure == MeasureKind::stability || measure == MeasureKind::critical) return anisotropic ? 2e5 : 1000;
   const double momentum = request.point["momentum"];
-  const double per_time = momentum > 0 ? 5000 + 500 / (1 - momentum) : 500;
-  const double times = measure == MeasureKind::curve ? static_cast<double>(request.study.times.size())
-                                                     : 400 + 10 * momentum / (1 - momentum);
-  return (anisotropic ? 3e6 : 5000) + times * per_time;
+  const double ringing = momentum / (1 - momentum);
+  const double per_time = momentum > 0 ? 5000 + 500 * ringing : 300;
+  const double evaluations = measure == MeasureKind::curve
+                                 ? per_time * static_cast<double>(request.study.times.size())
+                                 : 1.5e5 + ringing * (3000 + 20 * ringing);
+  return (anisotropic ? 1e7 : 5000) + evaluations;
 }
 
 }  // namespace

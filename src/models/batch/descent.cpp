@@ -107,6 +107,15 @@ void Modes::evaluate_with_momentum(std::size_t k, double t) {
   learnt_[k] -= power * one_less_root * series;
 }
 
+void Modes::advance() {
+  for (std::size_t k = 0; k < size(); ++k) {
+    const double change = descent_.eta * (xi_[k] + descent_.decay) * velocity_[k];
+    learnt_[k] += change;
+    remaining_[k] -= change;
+    velocity_[k] = descent_.momentum * velocity_[k] + remaining_[k];
+  }
+}
+
 double Modes::step(std::size_t k) const {
   return descent_.eta * (roots_.empty() ? remaining_[k] : velocity_[k]);
 }

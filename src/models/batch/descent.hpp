@@ -62,6 +62,10 @@ class Modes {
   /// Sets what the next three return. For t = inf that is the fixed point, whether it is stable or not.
   void evaluate(double t);
 
+  /// Moves on from t to t + 1 by the recurrence, which is far quicker than `evaluate`, but gathers rounding
+  /// errors. Only with momentum.
+  void advance();
+
   double response(std::size_t k) const { return learnt_[k] * inverse_[k]; }  ///< f(t)
 
   /// 1 - xi f(t), the share of a label that is not fitted, is final_misfit + transient.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "models/batch/batch_model.hpp"
+#include "models/batch/engines/bisection.hpp"
 #include "models/batch/engines/direct_set.hpp"
 #include "models/batch/engines/run.hpp"
 #include "models/batch/engines/simulation.hpp"
@@ -131,6 +132,26 @@ const Settings slow_and_noisy = {{"eta", "0.03"}, {"scaling", "relative"}, {"noi
 
 std::uint32_t runs_for(const Settings& shape) { return shape.contains("inputs") ? 8 : 2; }
 
+// Cuts the runs into slices of `slice`, and after each moves them to a new simulation on the next SIMD
+// target.
+Values interrupted_runs(const PointStudy& study, Engine engine, std::uint32_t count, double slice) {
+  const Request request = study.request(engine);
+  Values values(study.header.run_layout(study.point), count);
+  std::string state;
+  for (std::size_t cut = 0;; ++cut) {
+    use_simd_target(simd_targets()[cut % simd_targets().size()]);
+    const auto simulation = make_simulation(request, 0, count, slice);
+    if (cut > 0) Transfer::reading(state)(*simulation);
+    if (simulation->advance(values)) {
+      CHECK(cut > count);
+      break;
+    }
+    state = to_bytes(*simulation);
+  }
+  use_simd_target(simd_targets().front());
+  return values;
+}
+
 TEST_CASE("a direct curve equals plain gradient descent, before and after the stepping limit") {
   for (const Settings& shape : direct_shapes()) {
     const PointStudy study(batch_model(), "curve", with(slow_and_noisy, shape),
@@ -183,6 +204,38 @@ TEST_CASE("a direct run's rate and critical rate come from its non-zero eigenval
     }
   }
   CHECK(deficient > 0);
+}
+
+TEST_CASE("Lanczos's method finds the critical rate that a factorisation does, also when interrupted") {
+  for (const Settings& shape : {Settings{{"N", "300"}, {"alpha", "1"}},
+                                {{"N", "400"}, {"alpha", "0.17"}, {"inputs", "binary"}},
+                                {{"N", "65"}, {"alpha", "3"}, {"spectrum_exponent", "10"}}}) {
+    const PointStudy study(batch_model(), "critical", shape);
+    const Request request = study.request(Engine::direct);
+    RunSetup setup(request);
+    REQUIRE(uses_lanczos(setup.measure, setup.N, setup.P));
+    Values iterated = study.runs(Engine::direct, 2);
+    CHECK(interrupted_runs(study, Engine::direct, 2, 1e5).data() == iterated.data());
+    // Far above the threshold, the rate of the same training set gives its top eigenvalue away.
+    setup.measure = MeasureKind::stability;
+    setup.descent.eta = 100;
+    Values factored(PointStudy(batch_model(), "stability", shape).header.run_layout(study.point), 1);
+    Budget budget(infinity);
+    make_spectrum_run({request, setup, 0})->advance(budget, factored, 0);
+    CHECK_THAT(iterated.of("eta_c")[0], WithinRel(200 / (1 + std::exp(factored.of("rate")[0] / 2)), 1e-13));
+  }
+}
+
+TEST_CASE("bisection finds extreme eigenvalues that lie beyond the leading rows") {
+  SquaredBidiagonal matrix{.diagonal = Numbers(5000, 3), .above = Numbers(5000, 0)};
+  matrix.diagonal[4000] = 0.001;
+  matrix.diagonal[4500] = 7;
+  for (const auto end : {ExtremeEigenvalue::End::lowest, ExtremeEigenvalue::End::highest}) {
+    ExtremeEigenvalue search(end);
+    Budget budget(infinity);
+    REQUIRE(search.advance(matrix, budget));
+    CHECK(search.value() == (end == ExtremeEigenvalue::End::lowest ? 0.001 : 7));
+  }
 }
 
 TEST_CASE("the tridiagonal solvers agree with dense linear algebra") {
@@ -296,26 +349,6 @@ TEST_CASE("a diverged run is flagged from then on, and leaves its values out") {
     diverged += flags[1];
   }
   CHECK((diverged > 0 && diverged < 40));
-}
-
-// Cuts the runs into slices of `slice`, and after each moves them to a new simulation on the next SIMD
-// target.
-Values interrupted_runs(const PointStudy& study, Engine engine, std::uint32_t count, double slice) {
-  const Request request = study.request(engine);
-  Values values(study.header.run_layout(study.point), count);
-  std::string state;
-  for (std::size_t cut = 0;; ++cut) {
-    use_simd_target(simd_targets()[cut % simd_targets().size()]);
-    const auto simulation = make_simulation(request, 0, count, slice);
-    if (cut > 0) Transfer::reading(state)(*simulation);
-    if (simulation->advance(values)) {
-      CHECK(cut > count);
-      break;
-    }
-    state = to_bytes(*simulation);
-  }
-  use_simd_target(simd_targets().front());
-  return values;
 }
 
 TEST_CASE("no bit depends on the SIMD target, the group or the interruptions") {

@@ -27,8 +27,12 @@ void ExtremeEigenvalue::start(const SquaredBidiagonal& matrix) {
     shifts.fill(floor);
     nullity_ = count_eigenvalues(matrix.diagonal, matrix.above.data(), shifts)[0];
   }
-  const auto leading = static_cast<std::size_t>(14 * std::cbrt(static_cast<double>(size)));
-  rows_ = nullity_ > 0 ? size : std::min(size, leading);
+  // The eigenvector falls like the Airy function, on a scale set by how fast the edge recedes down the rows.
+  const double on = std::sqrt(matrix.diagonal[0]), above = std::sqrt(matrix.above[0]);
+  const double edge = end_ == End::highest ? on + above : on - above;
+  const double leading = 16 * std::cbrt(static_cast<double>(size) * std::pow(std::max(on, above) / edge, 2));
+  const bool truncate = nullity_ == 0 && 2 * leading < static_cast<double>(size);
+  rows_ = truncate ? static_cast<std::size_t>(leading) : size;
 }
 
 void ExtremeEigenvalue::narrow(const SquaredBidiagonal& matrix, std::uint64_t first, std::uint64_t stride) {

@@ -9,7 +9,7 @@
 
 namespace etasweep::batch {
 
-/// The squares of the entries of an upper bidiagonal matrix; `above` ends in 0.
+/// The squares of the entries of an upper bidiagonal matrix. The last of `above` lies outside it.
 struct SquaredBidiagonal {
   std::vector<double> diagonal;
   std::vector<double> above;

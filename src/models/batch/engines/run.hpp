@@ -30,6 +30,9 @@ std::unique_ptr<Run> make_stopping_run(const RunAddress& address);
 /// For stability and critical, which need only the ends of the spectrum.
 std::unique_ptr<Run> make_spectrum_run(const RunAddress& address);
 
+/// Whether the direct engine finds the top eigenvalue by iteration, in place of a factorisation.
+bool uses_lanczos(MeasureKind measure, double N, double P);
+
 /// The steps that cost about as much as the singular values. Later times come from those.
 double stepping_limit(Engine engine, double N, double P);
 

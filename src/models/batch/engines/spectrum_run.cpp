@@ -3,6 +3,7 @@
 
 #include "models/batch/engines/bisection.hpp"
 #include "models/batch/engines/direct_set.hpp"
+#include "models/batch/engines/lanczos.hpp"
 #include "models/batch/engines/run.hpp"
 #include "models/batch/engines/singular_modes.hpp"
 
@@ -18,11 +19,15 @@ class SpectrumRun : public Run {
       values.of("eta_c", row)[0] = setup_.critical_eta(top);
       return true;
     }
-    if (!lowest_.advance(squares_, budget)) return false;
     const auto log_root = [&](double xi) {
       return Root(setup_.descent, xi, setup_.descent.margin(xi)).log_size;
     };
-    values.of("rate", row)[0] = 2 * std::max(log_root(top), log_root(lowest_.value()));
+    double slowest = log_root(top);
+    if (slowest < log_root(0)) {  // Otherwise no smaller eigenvalue can be slower.
+      if (!lowest_.advance(squares_, budget)) return false;
+      slowest = std::max(slowest, log_root(lowest_.value()));
+    }
+    values.of("rate", row)[0] = 2 * slowest;
     values.of("unstable", row)[0] = diverges(setup_.descent, top) ? 1 : 0;
     return true;
   }
@@ -105,10 +110,36 @@ class DirectSpectrumRun final : public SpectrumRun {
   Bidiagonal matrix_;
 };
 
+class LanczosCriticalRun final : public Run {
+ public:
+  explicit LanczosCriticalRun(const RunAddress& address)
+      : setup_(address.setup), set_(setup_, address.run), probe_(setup_.key, address.run, Purpose::probe) {}
+
+  bool advance(Budget& budget, Values& values, std::size_t row) override {
+    if (!set_.draw(budget) || !lanczos_.advance(set_.matrix(), probe_, budget)) return false;
+    values.of("eta_c", row)[0] = setup_.critical_eta(lanczos_.top());
+    return true;
+  }
+
+  void transfer(Transfer& io) override { io(set_, probe_, lanczos_); }
+
+ private:
+  const RunSetup& setup_;
+  DirectSet set_;
+  RunStream probe_;
+  Lanczos lanczos_;
+};
+
 }  // namespace
+
+bool uses_lanczos(MeasureKind measure, double N, double P) {
+  return measure == MeasureKind::critical && std::min(N, P) > 64;
+}
 
 std::unique_ptr<Run> make_spectrum_run(const RunAddress& address) {
   if (address.request.engine == Engine::reduced) return std::make_unique<ReducedSpectrumRun>(address);
+  if (uses_lanczos(address.setup.measure, address.setup.N, address.setup.P))
+    return std::make_unique<LanczosCriticalRun>(address);
   return std::make_unique<DirectSpectrumRun>(address);
 }
 

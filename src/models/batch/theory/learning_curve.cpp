@@ -99,6 +99,19 @@ void LearningCurve::evaluate(double t) {
     build_rule();
   }
   modes_.evaluate(t);
+  time_ = t;
+}
+
+// While momentum rings, a search asks for every time in turn, and the rule has many nodes.
+void LearningCurve::evaluate_in_search(double t) {
+  if (t != time_ + 1 || t >= octave_.end || t <= 64 || t > ringing_time()) return evaluate(t);
+  stop_.poll();
+  modes_.advance();
+  time_ = t;
+}
+
+double LearningCurve::ringing_time() const {
+  return setup_.descent.ringing_time(setup_.support.lower.xi, setup_.support.upper.xi);
 }
 
 // The top mode alternates in sign, so R has no limit.
@@ -124,7 +137,7 @@ CurvePoint LearningCurve::at(double t) {
 
 // eg(t+1) - eg(t) = int xi step [ sigma^2 (f + f') - H^2 (e + e') ] dnu_C / 2, with primes for t + 1.
 bool LearningCurve::rises_after(double t) {
-  evaluate(t);
+  evaluate_in_search(t);
   double change = 0;
   double magnitude = 0;
   for (std::size_t k = 0; k < modes_.size(); ++k) {
@@ -141,7 +154,7 @@ bool LearningCurve::rises_after(double t) {
 
 double LearningCurve::excess_training_error(double t) {
   if (t * slowest_ > log_range) return infinity;
-  evaluate(t);
+  evaluate_in_search(t);
   double excess = 0;
   for (std::size_t k = 0; k < modes_.size(); ++k) {
     const double transient = modes_.transient(k);

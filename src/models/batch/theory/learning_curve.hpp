@@ -32,6 +32,9 @@ class LearningCurve {
   /// et(t) less its value at the fixed point.
   double excess_training_error(double t);
 
+  /// Descent::ringing_time of the whole spectrum.
+  double ringing_time() const;
+
  private:
   struct Octave {
     double first = -1;
@@ -43,6 +46,7 @@ class LearningCurve {
   void add_nodes(const Panel& panel);
   void build_rule();
   void evaluate(double t);
+  void evaluate_in_search(double t);
   CurvePoint overflowed(double t) const;
 
   const Setup& setup_;
@@ -53,6 +57,7 @@ class LearningCurve {
   std::shared_ptr<Spectrum> spectrum_;
   double slowest_;  // The greatest ln |z| on the spectrum.
   Octave octave_;
+  double time_ = -1;  // Of the modes.
   Modes modes_;
   std::vector<double> label_power_;    // (H^2 xi + sigma^2) dnu
   std::vector<double> weighted_mass_;  // dnu_C

@@ -77,9 +77,8 @@ void curve_theory(const Setup& setup, const std::vector<double>& times, Values& 
 
 void stopping_theory(const Setup& setup, Values& theory, StopToken stop) {
   LearningCurve curve(setup, stop);
-  const double ringing = setup.descent.ringing_time(setup.support.lower.xi, setup.support.upper.xi);
   const auto first_time = [&](auto condition) {
-    FirstTime search(0, setup.t_max, ringing);
+    FirstTime search(0, setup.t_max, curve.ringing_time());
     while (!search.done()) search.probe(condition);
     return search.result();
   };
