@@ -60,8 +60,7 @@ Limit extrapolate(std::span<const Sample> samples, Powers powers) {
   const Limit full = coefficient(reject(isolated, reject(next, leading)), values);
   const double shift = full.value - simple.value;
   const double shift_variance = full.error * full.error - simple.error * simple.error;
-  const Limit& chosen = shift * shift > 4 * shift_variance ? full : simple;
-  return {chosen.value, std::hypot(chosen.error, shift)};
+  return {shift * shift > 4 * shift_variance ? full.value : simple.value, std::hypot(full.error, shift)};
 }
 
 }  // namespace etasweep::query

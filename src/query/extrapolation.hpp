@@ -28,10 +28,10 @@ struct Limit {
 
 /// Fits a + b·N^(-leading) by weighted least squares to two or more sizes, and returns a.
 ///
-/// The error is the statistical one, with an allowance for the next power added in quadrature. From three
-/// sizes on, the allowance is how far a moves when that power is fitted too, and where it moves by more than
-/// twice its noise, the fuller fit gives the value. Two sizes cannot tell, so the next power is then taken to
-/// have a coefficient as large as b.
+/// From three sizes on, a fuller fit has the next power too, and gives the value if that moves a by more than
+/// twice the noise. The error is always the fuller fit's, with the move added in quadrature, since noise can
+/// hide a bias far above the simple fit's own error. Two sizes cannot show the next power, so the error then
+/// allows for its having a coefficient as large as b.
 Limit extrapolate(std::span<const Sample> samples, Powers powers);
 
 }  // namespace etasweep::query

@@ -46,12 +46,15 @@ def test_z_scores_and_worst_points_are_those_of_the_archive(etasweep, critical):
 
 
 def test_a_finite_size_shift_is_not_a_disagreement(etasweep, critical):
-    found = summaries(etasweep, critical)
+    found = summaries(etasweep, critical, "--worst", 8)
     assert found["eta_c_theory"]["beyond_3"] == 8
     assert found["eta_c_theory"]["verdict"] == "agrees as N -> inf"
     for limit in found["eta_c_theory"]["worst_limits"]:
         assert (limit["N"], limit["sizes"], limit["power"]) == ("inf", 4, pytest.approx(2 / 3))
-        assert limit["error"] < 0.01 * limit["theory"]
+        smallest_size = next(
+            v for v in found["eta_c_theory"]["worst_values"] if v["alpha"] == limit["alpha"] and v["N"] == 50
+        )
+        assert limit["error"] < (smallest_size["mean"] - limit["theory"]) / 3
     assert found["eta_c_finite"]["limits"] == 0
 
     one_size = etasweep("compare", critical, "--where", "N=50").stdout

@@ -148,23 +148,26 @@ TEST_CASE("extrapolation removes the shift, and its error covers the next power"
              WithinRel(0.1 * std::sqrt(5.0), 1e-12));
 }
 
-TEST_CASE("the error bar of a limit is honest") {
+TEST_CASE("the error bar of a limit is honest, also where noise hides the next power") {
+  // Through N = 100, 200 and 400 the fuller fit's intercept is (y1 - 6·y2 + 8·y3)/3, and the bar no wider.
+  CHECK_THAT(extrapolate(exact_samples({100, 200, 400}, {}, 3, 0, 0.3), {}).error,
+             WithinRel(0.1 * std::sqrt(101.0), 1e-9));
+
   // An honest bar misses by over 3 errors in 0.27% of trials: 11 of 4000 on average, and more than 30 with
-  // probability below 1e-6. Bars twice too wide would bring the root mean square of z below 0.5.
-  constexpr int trials = 4000;
+  // probability below 1e-6.
+  const Powers edge = powers_of("spectral_edge", 1);
   std::mt19937_64 engine(1);
-  int misses = 0;
-  double squares = 0;
-  for (int trial = 0; trial < trials; ++trial) {
-    std::vector<Sample> samples = exact_samples({25, 50, 100, 200, 400}, {}, 3, 10, 0.01);
-    for (Sample& sample : samples) sample.value += sample.error * normal_draw(engine);
-    const Limit limit = extrapolate(samples, {});
-    const double z = (limit.value - 7) / limit.error;
-    misses += std::abs(z) > 3;
-    squares += z * z;
+  for (const double curvature : {0.0, 5.0, 10.0, 20.0, 100.0}) {
+    int misses = 0;
+    for (int trial = 0; trial < 4000; ++trial) {
+      std::vector<Sample> samples = exact_samples({50, 100, 200, 400}, edge, 3, curvature, 0.01);
+      for (Sample& sample : samples) sample.value += sample.error * normal_draw(engine);
+      const Limit limit = extrapolate(samples, edge);
+      misses += std::abs(limit.value - 7) > 3 * limit.error;
+    }
+    INFO("curvature " << curvature);
+    CHECK(misses <= 30);
   }
-  CHECK(misses <= 30);
-  CHECK(std::sqrt(squares / trials) > 0.5);
 }
 
 TEST_CASE("a z-score is judged by the number of runs and the number of scores") {
