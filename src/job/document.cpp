@@ -94,7 +94,7 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   Place place_of(const YAML::Mark& mark) const {
-    return with_lines_ ? Place{source_, mark.line + 1, mark.column + 1} : Place{source_};
+    return {source_, with_lines_ ? mark.line + 1 : 0, mark.column + 1};
   }
 
   void count(const YAML::Mark& mark, std::size_t values) {
@@ -221,14 +221,13 @@ void emit(YAML::Emitter& out, const Node& node, int depth) {
   if (node.is_null()) {
     out << YAML::Null;
   } else if (node.is_scalar()) {
-    // A name may hold anything; the other values have been validated as plain words and numbers.
-    if (node.key == "name") out << YAML::DoubleQuoted;
     out << node.text;
   } else {
     const bool block = depth == 0 || (depth == 1 && (node.is_map() || node.key == "cases"));
     if (!block) out << YAML::Flow;
     out << (node.is_map() ? YAML::BeginMap : YAML::BeginSeq);
     for (const Node& child : node.children()) {
+      if (depth == 0 && child.key == "name") continue;
       if (node.is_map()) out << YAML::Key << child.key << YAML::Value;
       emit(out, child, depth + 1);
     }
@@ -286,10 +285,12 @@ std::optional<Document> parse_document(std::string_view bytes, std::string_view 
   return std::move(builder.document);
 }
 
+// The name may hold any character, and yaml-cpp's emitter replaces some. The rest are plain words and
+// numbers.
 std::string to_yaml(const Node& root) {
   YAML::Emitter out;
   emit(out, root, 0);
-  return std::string(out.c_str()) + "\n";
+  return fmt::format("name: {}\n{}\n", double_quoted(root.find("name")->text), out.c_str());
 }
 
 }  // namespace etasweep::job

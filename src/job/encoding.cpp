@@ -1,5 +1,8 @@
 #include "job/encoding.hpp"
 
+#include <fmt/core.h>
+
+#include <cstdint>
 #include <optional>
 
 namespace etasweep::job {
@@ -98,6 +101,20 @@ std::string decode_text(std::string_view bytes) {
     append_utf8(text, is_character(code) ? code : replacement_character);
   }
   return text;
+}
+
+std::string double_quoted(std::string_view text) {
+  std::string quoted(1, '"');
+  for (const char32_t code : from_utf8(text).value_or(U"")) {
+    const bool is_control = code < 0x20 || (code >= 0x7F && code <= 0xA0);
+    const bool is_typographic = (code >= 0x2000 && code <= 0x2212) || (code >= 0xFEFF && code <= 0xFFFF);
+    if (is_control || is_typographic || code == '"' || code == '\\') {
+      quoted += fmt::format("\\u{:04x}", static_cast<std::uint32_t>(code));
+    } else {
+      append_utf8(quoted, code);
+    }
+  }
+  return quoted + '"';
 }
 
 }  // namespace etasweep::job

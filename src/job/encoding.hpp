@@ -12,4 +12,7 @@ bool is_utf8(std::string_view text);
 /// Every line then ends in a bare line feed, and typographic spaces and minus signs are plain ones.
 std::string decode_text(std::string_view bytes);
 
+/// UTF-8 text in double quotes, with escapes for whatever decode_text or a YAML reader would change.
+std::string double_quoted(std::string_view text);
+
 }  // namespace etasweep::job

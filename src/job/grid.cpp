@@ -234,7 +234,7 @@ bool report_decimal_commas(const Node& list, std::string_view name, Problems& pr
     const Node& left = items[i];
     const Node& right = items[i + 1];
     if (left.text.find('.') != std::string::npos || right.text.find('.') != std::string::npos) return false;
-    if (left.place.line != right.place.line || left.place.line == 0 || !left.is_scalar()) continue;
+    if (left.place.line != right.place.line || !left.is_scalar()) continue;
     const bool tight = right.place.column == left.place.column + static_cast<int>(left.text.size()) + 1;
     spaced |= !tight && parse_number(left.text) && parse_number(right.text);
     if (!tight || left.text.empty() || !is_digit(left.text.back()) || !is_digits(right.text)) continue;

@@ -88,6 +88,10 @@ Settings::Settings(const std::vector<std::string>& texts, Problems& problems) {
     }
     const std::optional<Document> document = parse_document(value, place.source, false, problems);
     if (!document) continue;
+    if (document->root.is_null() && to_lower(value) != "null" && value != "~") {
+      problems.add(place, "as YAML this value is empty; put it in quotes");
+      continue;
+    }
 
     Setting setting{.section = "params", .entry = document->root};
     if (const auto top_level = match_name(key, top_level_keys())) {

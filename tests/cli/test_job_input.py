@@ -199,6 +199,13 @@ def test_a_setting_goes_to_the_jobs_that_use_it(etasweep):
     assert "--set eta=1: eta is not used" in etasweep("run", second, "--set", "eta=1", status=2).stderr
 
 
+@pytest.mark.parametrize(
+    ("setting", "cause"), [("eta=[0,5, 1,5]", "decimal comma"), ("name=#1", "in quotes"), ("N=", "KEY=VALUE")]
+)
+def test_an_ambiguous_setting_is_refused(etasweep, setting, cause):
+    assert cause in refusal(etasweep, CLEAN, "--set", setting)
+
+
 def test_two_studies_cannot_share_a_name(etasweep):
     jobs = [
         etasweep.job(stem, name="x", model="batch", measure="critical", params={"alpha": 2}) for stem in "ab"
