@@ -84,16 +84,10 @@ bool OdeSolver::compute_stage(std::size_t stage, double t, const Vector& y, doub
   return stage == dop853::end_stage || evaluate(t + dop853::nodes[stage] * h, trial_, stages_[stage]);
 }
 
-double OdeSolver::scaled_norm(const Vector& error) const {
-  double motion = 0;
-  for (std::size_t i = 0; i < error.size(); ++i)
-    motion = std::max(motion, std::abs(trial_[i] - y_[i]) / (1 + std::abs(y_[i])));
-  const double tolerance =
-      std::min(options_.tolerance, std::max(options_.resting_tolerance, 200 * options_.tolerance * motion));
+double OdeSolver::scaled_norm(const Vector& error, double relative, double absolute) const {
   double sum = 0;
   for (std::size_t i = 0; i < error.size(); ++i) {
-    const double size = std::max(std::abs(y_[i]), std::abs(trial_[i]));
-    const double scaled = error[i] / (options_.resting_tolerance + tolerance * size);
+    const double scaled = error[i] / (absolute + relative * std::max(std::abs(y_[i]), std::abs(trial_[i])));
     sum += scaled * scaled;
   }
   return std::sqrt(sum / static_cast<double>(error.size()));
@@ -103,10 +97,15 @@ double OdeSolver::explicit_step(double h) {
   for (std::size_t stage = 1; stage <= dop853::end_stage; ++stage) {
     if (!compute_stage(stage, t_, y_, h)) return not_a_number;
   }
+  double motion = 0;
+  for (std::size_t i = 0; i < y_.size(); ++i)
+    motion = std::max(motion, std::abs(trial_[i] - y_[i]) / (1 + std::abs(y_[i])));
+  const double least = options_.resting_tolerance;
+  const double tolerance = std::max(least, options_.tolerance * std::min(1.0, 30 * motion));
   combine_stages(dop853::error5, dop853::end_stage, error_);
-  const double fifth = h * scaled_norm(error_);
+  const double fifth = h * scaled_norm(error_, tolerance, least);
   combine_stages(dop853::error3, dop853::end_stage, error_);
-  const double third = h * scaled_norm(error_);
+  const double third = h * scaled_norm(error_, tolerance, least);
   return fifth == 0 ? 0 : fifth * fifth / std::sqrt(fifth * fifth + 0.01 * third * third);
 }
 
@@ -143,7 +142,8 @@ double OdeSolver::implicit_step(double t, const Vector& y, double h) {
     trial_[i] = y[i] + table[0][i];
     error_[i] = table[0][i] - table[1][i];
   }
-  return scaled_norm(error_);
+  // This is the error of the next lower order, and it carries the derivative's rounding a thousandfold.
+  return scaled_norm(error_, 3 * options_.tolerance, 3 * options_.tolerance);
 }
 
 bool OdeSolver::commit(double h) {
@@ -200,9 +200,9 @@ void OdeSolver::review_progress() {
 
 // At a fixed point implicit steps grow without bound, unless noise in the derivative holds them back.
 bool OdeSolver::has_come_to_rest() const {
+  const double allowed = 10 * options_.tolerance + options_.spurious_speed * (t_ - reviewed_t_);
   for (std::size_t i = 0; i < y_.size(); ++i) {
-    if (std::abs(y_[i] - reviewed_y_[i]) > 100 * options_.resting_tolerance * (1 + std::abs(y_[i])))
-      return false;
+    if (std::abs(y_[i] - reviewed_y_[i]) > allowed * (1 + std::abs(y_[i]))) return false;
   }
   return t_ > 1.01 * reviewed_t_;
 }

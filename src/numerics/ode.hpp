@@ -28,10 +28,11 @@ Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y,
                    std::span<const double> slope = {});
 
 struct OdeOptions {
-  /// The relative error of a step. Near a fixed point it is the remaining distance that matters, so once a
-  /// step moves the state by less than 0.5% the bound falls in proportion, down to `resting_tolerance`.
+  /// The relative error of an explicit step. Near a fixed point it is the remaining distance that matters, so
+  /// once a step moves the state by less than 3% the bound falls in proportion, down to `resting_tolerance`.
   double tolerance = 1e-12;
   double resting_tolerance = 1e-14;  ///< Also the absolute tolerance.
+  double spurious_speed = 0;         ///< A known bias of the derivative: slower motion counts as rest.
   std::uint64_t max_evaluations = 5'000'000;
   StopToken stop;
 };
@@ -59,7 +60,7 @@ class OdeSolver {
   bool evaluate(double t, const Vector& y, Vector& slope);
   void combine_stages(const dop853::Weights& weights, std::size_t count, Vector& sum) const;
   bool compute_stage(std::size_t stage, double t, const Vector& y, double h);
-  double scaled_norm(const Vector& error) const;
+  double scaled_norm(const Vector& error, double relative, double absolute) const;
 
   /// These leave the result in trial_, and return the error in units of the tolerance: NaN if undefined.
   double explicit_step(double h);

@@ -114,6 +114,8 @@ OdeOptions Flow::options() const {
   if (uses_quadrature(setup_) && setup_.K + setup_.M > 2) tolerance = has_kink ? 1e-7 : 1e-9;
   return {.tolerance = tolerance,
           .resting_tolerance = tolerance / (has_kink ? 4 : 100),
+          // gaussian_average keeps kinked fields slightly apart, which feeds the zero modes of the teacher.
+          .spurious_speed = has_kink && setup_.eta_decay == 0 ? 1e-13 * setup_.eta * (1 + setup_.eta) : 0,
           .max_evaluations =
               static_cast<std::uint64_t>(std::clamp(60 / seconds_per_derivative(setup_), 3e4, 5e6)),
           .stop = stop_};

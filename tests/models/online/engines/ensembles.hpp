@@ -56,6 +56,19 @@ inline Estimate variance_of(Sample sample) {
   return mean_of(sample);
 }
 
+/// What a mean tends to, if it differs from that by c/N^exponent, from sizes N and 4N.
+inline Estimate extrapolated(const Estimate& at_n, const Estimate& at_4n, double exponent = 1) {
+  const double gain = 1 / (std::pow(4, exponent) - 1);
+  return {at_4n.value + gain * (at_4n.value - at_n.value),
+          std::hypot((1 + gain) * at_4n.error, gain * at_n.error)};
+}
+
+inline Estimate mean_over_runs(const PointStudy& study, const char* name, std::uint32_t count,
+                               Engine engine = Engine::reduced) {
+  Values runs = study.runs(engine, count);
+  return mean_of(sample_of(runs, name));
+}
+
 inline void check_agreement(const Estimate& a, const Estimate& b) {
   CHECK_THAT(a.value, WithinAbs(b.value, normal_bound * std::hypot(a.error, b.error)));
 }

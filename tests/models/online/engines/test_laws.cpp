@@ -41,19 +41,6 @@ void check_engines_agree(const PointStudy& study, std::uint32_t count,
   }
 }
 
-/// What a mean tends to, if it differs from that by c/N^exponent, from sizes N and 4N.
-Estimate extrapolated(const Estimate& at_n, const Estimate& at_4n, double exponent = 1) {
-  const double gain = 1 / (std::pow(4, exponent) - 1);
-  return {at_4n.value + gain * (at_4n.value - at_n.value),
-          std::hypot((1 + gain) * at_4n.error, gain * at_n.error)};
-}
-
-Estimate mean_over_runs(const PointStudy& study, const char* name, std::uint32_t count,
-                        Engine engine = Engine::reduced) {
-  Values runs = study.runs(engine, count);
-  return mean_of(sample_of(runs, name));
-}
-
 TEST_CASE("the engines agree in distribution at small N") {
   const std::string scaling = GENERATE("slow", "0.5", "fast");
   const Settings network = GENERATE(

@@ -1,0 +1,104 @@
+#include <cmath>
+#include <functional>
+
+#include "numerics/equilibrium.hpp"
+#include "numerics/linear_algebra.hpp"
+#include "support/catch.hpp"
+
+namespace etasweep {
+namespace {
+
+using State = std::vector<double>;
+
+class Equations final : public OdeSystem {
+ public:
+  using Slope = std::function<State(double, std::span<const double>)>;
+  explicit Equations(Slope slope) : slope_(std::move(slope)) {}
+
+  bool derivative(double t, std::span<const double> y, std::span<double> slope) override {
+    ++evaluations;
+    const State result = slope_(t, y);
+    std::copy(result.begin(), result.end(), slope.begin());
+    return true;
+  }
+
+  int evaluations = 0;
+
+ private:
+  Slope slope_;
+};
+
+TEST_CASE("the solver interpolates an oscillator, with the same bits whatever times are asked for") {
+  Equations oscillator([](double, auto y) { return State{y[1], -y[0]}; });
+  OdeSolver dense(oscillator, {0, 1}, {});
+  State y;
+  for (int tick = 0; tick <= 500; ++tick) {
+    REQUIRE(dense.solve_at(tick / 10.0, y));
+    CHECK_THAT(y[0], WithinAbs(std::sin(tick / 10.0), 5e-11));
+  }
+  State at_once;
+  REQUIRE(OdeSolver(oscillator, {0, 1}, {}).solve_at(50, at_once));
+  CHECK(at_once == y);
+}
+
+TEST_CASE("a stiff system takes few evaluations") {
+  // y₀ = 1/(1 + t) and y₁ = y₀², with a transient of rate 10⁹.
+  Equations stiff([](double, auto y) { return State{-y[1], 1e9 * (y[0] * y[0] - y[1]) - 2 * y[0] * y[1]}; });
+  OdeSolver solver(stiff, {1, 1}, {});
+  State y;
+  for (const double t : {0.5, 3.0, 100.0}) {
+    REQUIRE(solver.solve_at(t, y));
+    CHECK_THAT(y[0], WithinRel(1 / (1 + t), 1e-9));
+  }
+  CHECK(stiff.evaluations < 20'000);
+}
+
+TEST_CASE("a noisy system comes to rest") {
+  Equations noisy([](double t, auto y) { return State{1 - y[0] + 1e-13 * std::sin(1e6 * t)}; });
+  State y;
+  REQUIRE(OdeSolver(noisy, {0}, {}).solve_at(1e100, y));
+  CHECK_THAT(y[0], WithinAbs(1, 1e-10));  // Extrapolation magnifies the noise up to a thousandfold.
+}
+
+TEST_CASE("the solver gives up at a singularity, at the edge of the domain, and when its work is spent") {
+  State y;
+  Equations blow_up([](double, auto x) { return State{x[0] * x[0]}; });
+  OdeSolver singular(blow_up, {1}, {});
+  CHECK_FALSE(singular.solve_at(2, y));
+  CHECK_THAT(singular.time(), WithinAbs(1, 1e-9));
+
+  Equations bounded([](double t, auto) { return State{t < 3 ? 1 : std::nan("")}; });
+  OdeSolver undefined(bounded, {0}, {});
+  CHECK_FALSE(undefined.solve_at(4, y));
+  CHECK_THAT(undefined.time(), WithinAbs(3, 1e-6));
+
+  Equations endless([](double, auto x) { return State{x[1], -x[0]}; });
+  CHECK_FALSE(OdeSolver(endless, {0, 1}, {.max_evaluations = 1000}).solve_at(1e9, y));
+  const std::atomic<bool> stop = true;
+  CHECK_THROWS_AS(OdeSolver(endless, {0, 1}, {.stop = StopToken(stop)}), Stopped);
+}
+
+TEST_CASE("an equilibrium is the one that the flow reaches, and is lost at its fold") {
+  double tilt = 0;
+  Equations wells([&](double, auto x) { return State{tilt + x[0] - x[0] * x[0] * x[0]}; });
+  Equilibrium equilibrium(wells, {});
+  CHECK(equilibrium.find({0}) == Equilibrium::Outcome::unstable);
+  REQUIRE(equilibrium.find({-1e-4}) == Equilibrium::Outcome::stable);
+  CHECK_THAT(equilibrium.point()[0], WithinAbs(-1, 1e-14));
+  while (equilibrium.follow() && equilibrium.keep()) tilt += 1e-3;
+  CHECK_THAT(tilt, WithinAbs(2 / std::sqrt(27), 1e-3));
+
+  Equations runaway([](double, auto x) { return State{std::exp(-x[0] * x[0])}; });
+  CHECK(Equilibrium(runaway, {}).find({0}) == Equilibrium::Outcome::none);
+}
+
+TEST_CASE("the spectral abscissa is the real part of a complex pair") {
+  Matrix matrix = Matrix::diagonal(3, 3, -1);
+  matrix(0, 0) = 3;
+  matrix(0, 1) = 5;
+  matrix(1, 0) = -5;
+  CHECK_THAT(spectral_abscissa(matrix), WithinAbs(1, 1e-14));
+}
+
+}  // namespace
+}  // namespace etasweep
