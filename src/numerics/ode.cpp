@@ -187,20 +187,28 @@ void OdeSolver::choose_method() {
 void OdeSolver::review_progress() {
   // An implicit step costs about this many explicit ones.
   const double cost = 3 + static_cast<double>(y_.size()) / 10;
-  if (!implicit_ && implicit_step(t_, y_, cost * h_) <= 1) {
+  const bool at_rest = has_come_to_rest();
+  const bool has_settled = at_rest && t_ - reviewed_t_ > options_.settling_time;
+  if (!has_settled && !implicit_ && implicit_step(t_, y_, cost * h_) <= 1) {
     implicit_ = true;
     explicit_h_ = h_;
     h_ *= cost;
-  } else if (has_come_to_rest()) {
+  } else if (at_rest) {
     t_ = infinity;
   }
+  // A smooth system has few steps rejected; many mean that noise decides.
+  if (rejected_ > steps_between_reviews / 10 && options_.tolerance < options_.loosest_tolerance) {
+    options_.tolerance *= 10;
+    options_.resting_tolerance *= 10;
+  }
+  rejected_ = 0;
   reviewed_t_ = t_;
   reviewed_y_ = y_;
 }
 
 // At a fixed point implicit steps grow without bound, unless noise in the derivative holds them back.
 bool OdeSolver::has_come_to_rest() const {
-  const double allowed = 10 * options_.tolerance + options_.spurious_speed * (t_ - reviewed_t_);
+  const double allowed = 10 * options_.tolerance;
   for (std::size_t i = 0; i < y_.size(); ++i) {
     if (std::abs(y_[i] - reviewed_y_[i]) > allowed * (1 + std::abs(y_[i]))) return false;
   }
@@ -224,6 +232,7 @@ bool OdeSolver::step() {
     }
     // The edge of the region where the system is defined need not be found to the last digit.
     const bool inaccurate = error > 1;
+    rejected_ += inaccurate ? 1 : 0;
     h_ *= inaccurate ? std::max(factor, 0.2) : 0.25;
     if (h_ < (inaccurate ? 1e-14 : 1e-8) * t_) break;
     if (implicit_ && h_ < explicit_h_) implicit_ = false;

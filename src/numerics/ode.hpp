@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "core/parameter.hpp"
 #include "core/stop.hpp"
 #include "numerics/dop853_tableau.hpp"
 #include "numerics/matrix.hpp"
@@ -32,7 +33,13 @@ struct OdeOptions {
   /// once a step moves the state by less than 3% the bound falls in proportion, down to `resting_tolerance`.
   double tolerance = 1e-12;
   double resting_tolerance = 1e-14;  ///< Also the absolute tolerance.
-  double spurious_speed = 0;         ///< A known bias of the derivative: slower motion counts as rest.
+
+  /// A noisy derivative may raise the tolerances, tenfold at a time, until this is reached.
+  double loosest_tolerance = 0;
+
+  /// A state that hardly moves for this long is at rest, without a trial of longer, implicit steps.
+  double settling_time = infinity;
+
   std::uint64_t max_evaluations = 5'000'000;
   StopToken stop;
 };
@@ -88,6 +95,7 @@ class OdeSolver {
   std::array<Vector, 4> interpolant_;
   bool has_interpolant_ = false;
 
+  std::uint64_t rejected_ = 0;  ///< Since the latest review of the method.
   double reviewed_t_ = 0;
   Vector reviewed_y_;
   Vector fastest_mode_;

@@ -6,6 +6,7 @@ etasweep_module(online_theory
     flow.cpp
     fluctuating_weights.cpp
     forces.cpp
+    geometry.cpp
     joint_closure.cpp
     plateau.cpp
     relaxed_variables.cpp

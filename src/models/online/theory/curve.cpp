@@ -41,6 +41,7 @@ void curve_theory(const Setup& setup, std::span<const double> times, Values& the
     return;
   }
   Flow flow(setup, stop);
+  flow.preserve_symmetry();
   std::optional<std::vector<double>> y = flow.start();
   if (!y) return;
   OdeSolver solver(flow, *y, flow.options());

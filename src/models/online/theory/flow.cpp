@@ -5,9 +5,14 @@
 
 #include "models/online/check.hpp"
 #include "models/online/generalisation.hpp"
+#include "numerics/semidefinite.hpp"
 
 namespace etasweep::online {
 namespace {
+
+/// The averages of relu are noisy on the very edge of the possible overlaps, so the flow keeps this far
+/// inside.
+constexpr double repair_margin = 1e-12;
 
 double& entry_at(OrderParameters& state, const Coordinate& at) {
   if (at.kind == Coordinate::Kind::R) return state.R(at.unit, at.other);
@@ -30,6 +35,8 @@ bool uses_quadrature(const Setup& setup) {
 Flow::Flow(const Setup& setup, StopToken stop)
     : setup_(setup),
       stop_(stop),
+      repair_(setup.T),
+      repairs_(setup.form(0).has_kink()),
       state_(setup.start),
       fields_(joint_fields(setup, state_)),
       forces_(setup, stop) {
@@ -39,8 +46,25 @@ Flow::Flow(const Setup& setup, StopToken stop)
     if (setup.scaling == 1 && setup.trains_w()) coordinates_.push_back({Coordinate::Kind::w, i});
     if (setup.scaling == 1 && setup.trains_bias()) coordinates_.push_back({Coordinate::Kind::bias, i});
   }
+  sources_ = coordinates_;
   if (setup.has_fast_variables()) {
     fast_ = has_linear_moments(setup) ? fluctuating_weights(setup, stop) : relaxed_variables(setup, stop);
+  }
+}
+
+void Flow::preserve_symmetry() {
+  if (fast_ && setup_.trains_bias()) return;  // Fast biases may break it by themselves.
+  const OrderParameters& start = setup_.start;
+  const auto first_like = [&](std::size_t unit, std::size_t from) {
+    while (!are_interchangeable(start, from, unit)) ++from;
+    return from;
+  };
+  for (auto& [kind, unit, other] : sources_) {
+    const bool are_apart = kind == Coordinate::Kind::Q && start.Q(unit, other) != start.Q(unit, unit);
+    unit = first_like(unit, 0);
+    if (kind != Coordinate::Kind::Q) continue;
+    const std::size_t like_other = first_like(other, 0);
+    other = are_apart && like_other == unit ? first_like(unit, unit + 1) : like_other;
   }
 }
 
@@ -65,6 +89,20 @@ const OrderParameters& Flow::order_parameters(std::span<const double> y) {
   return state_;
 }
 
+void Flow::load(std::span<const double> y, double margin) {
+  order_parameters(y);
+  if (!repairs_) return;
+  const Matrix addition = repair_(state_, margin);
+  for (std::size_t j = 0; j < addition.values().size(); ++j) state_.Q.values()[j] += addition.values()[j];
+}
+
+// Beyond the edge of the possible overlaps a sigmoid's formulas go on smoothly, so it needs no repair until
+// the solution strays from that edge.
+bool Flow::accept() {
+  repairs_ = repairs_ || !is_semidefinite(joint_fields(setup_, state_).covariance);
+  return !fast_ || fast_->keep();
+}
+
 const Forces& Flow::slow_forces() {
   set_student(fields_, state_);
   forces_.set_weights(state_.w);
@@ -75,12 +113,12 @@ const Forces& Flow::slow_forces() {
 }
 
 bool Flow::derivative(double alpha, std::span<const double> y, std::span<double> slope) {
-  order_parameters(y);
+  load(y, repair_margin);
   if (fast_ && !fast_->settle(state_)) return false;
   const Forces& forces = fast_ ? fast_->forces() : slow_forces();
   const double eta = setup_.eta_at(alpha);
   for (std::size_t j = 0; j < y.size(); ++j) {
-    const auto [kind, i, k] = coordinates_[j];
+    const auto [kind, i, k] = sources_[j];
     switch (kind) {
       case Coordinate::Kind::R:
         slope[j] = eta * (forces.pull(i, setup_.K + k) - setup_.weight_decay * y[j]);
@@ -88,6 +126,7 @@ bool Flow::derivative(double alpha, std::span<const double> y, std::span<double>
       case Coordinate::Kind::Q:
         slope[j] = eta * (forces.pull(i, k) + forces.pull(k, i) - 2 * setup_.weight_decay * y[j] +
                           eta * forces.diffusion(i, k));
+        if (repairs_) slope[j] += eta * (state_.Q(coordinates_[j].unit, coordinates_[j].other) - y[j]);
         break;
       case Coordinate::Kind::w:
         slope[j] = setup_.eta_w * forces.on_w[i];
@@ -101,7 +140,7 @@ bool Flow::derivative(double alpha, std::span<const double> y, std::span<double>
 }
 
 std::optional<Observation> Flow::observe(std::span<const double> y) {
-  order_parameters(y);
+  load(y, 0);
   if (!fast_) return Observation{.mean = state_, .eg = generalisation_error(setup_, state_)};
   if (!fast_->settle(state_)) return std::nullopt;
   return fast_->observe();
@@ -110,12 +149,14 @@ std::optional<Observation> Flow::observe(std::span<const double> y) {
 OdeOptions Flow::options() const {
   const bool has_kink = setup_.form(0).has_kink() || setup_.form(setup_.K).has_kink();
   const bool costly = seconds_per_derivative(setup_) > 1e-3;
-  double tolerance = costly ? 1e-10 : 1e-12;
+  // Where relu units merge, vanish or reach the teacher, their averages are not smooth and carry noise of up
+  // to 1e-11.
+  double tolerance = costly || has_kink ? 1e-10 : 1e-12;
   if (uses_quadrature(setup_) && setup_.K + setup_.M > 2) tolerance = has_kink ? 1e-7 : 1e-9;
   return {.tolerance = tolerance,
-          .resting_tolerance = tolerance / (has_kink ? 4 : 100),
-          // gaussian_average keeps kinked fields slightly apart, which feeds the zero modes of the teacher.
-          .spurious_speed = has_kink && setup_.eta_decay == 0 ? 1e-13 * setup_.eta * (1 + setup_.eta) : 0,
+          .resting_tolerance = tolerance / (has_kink ? 5 : 100),
+          .loosest_tolerance = has_kink ? 5e-9 : 0,
+          .settling_time = has_kink && setup_.eta_decay == 0 ? 20 / setup_.eta : infinity,
           .max_evaluations =
               static_cast<std::uint64_t>(std::clamp(60 / seconds_per_derivative(setup_), 3e4, 5e6)),
           .stop = stop_};

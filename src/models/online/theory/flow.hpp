@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "models/online/theory/fast_variables.hpp"
+#include "models/online/theory/geometry.hpp"
 #include "numerics/ode.hpp"
 
 namespace etasweep::online {
@@ -35,11 +36,14 @@ class Flow final : public OdeSystem {
   /// Variables that are not coordinates are as at the start.
   const OrderParameters& order_parameters(std::span<const double> y);
 
+  /// Keeps units that are interchangeable at the start exactly so. Rounding would part them in the end.
+  void preserve_symmetry();
+
   /// The state at setup.start; nothing if the fast variables have no stationary law there.
   std::optional<std::vector<double>> start();
 
   bool derivative(double alpha, std::span<const double> y, std::span<double> slope) override;
-  bool accept() override { return !fast_ || fast_->keep(); }
+  bool accept() override;
 
   std::optional<Observation> observe(std::span<const double> y);
 
@@ -48,10 +52,14 @@ class Flow final : public OdeSystem {
 
  private:
   const Forces& slow_forces();
+  void load(std::span<const double> y, double margin);
 
   const Setup& setup_;
   StopToken stop_;
   std::vector<Coordinate> coordinates_;
+  std::vector<Coordinate> sources_;  ///< For each coordinate, the one whose equation it follows.
+  OverlapRepair repair_;
+  bool repairs_;  ///< Whether the flow acts on the repaired state, and draws the state towards that.
   OrderParameters state_;
   Fields fields_;
   Forces forces_;

@@ -117,6 +117,7 @@ void find_plateau(const Setup& setup, Values& theory, StopToken stop) {
 
 double escape_time(const Setup& setup, Specialisation specialisation, StopToken stop) {
   Flow flow(setup, stop);
+  flow.preserve_symmetry();
   std::optional<std::vector<double>> y = flow.start();
   if (!y) return not_a_number;
   OdeSolver solver(flow, *y, flow.options());
@@ -140,28 +141,12 @@ double escape_time(const Setup& setup, Specialisation specialisation, StopToken 
   return defined ? after : not_a_number;
 }
 
-/// Whether the student's units are interchangeable at the start, so that only rounding could part them.
-bool starts_symmetric(const Setup& setup) {
-  const OrderParameters& start = setup.start;
-  for (std::size_t i = 1; i < setup.K; ++i) {
-    if (start.w[i] != start.w[0] || start.bias[i] != start.bias[0] || start.Q(i, i) != start.Q(0, 0))
-      return false;
-    for (std::size_t k = 0; k < i; ++k) {
-      if (start.Q(i, k) != start.Q(1, 0)) return false;
-    }
-    for (std::size_t n = 0; n < setup.M; ++n) {
-      if (start.R(i, n) != start.R(0, n)) return false;
-    }
-  }
-  return true;
-}
-
 }  // namespace
 
 void plateau_theory(const Setup& setup, Specialisation specialisation, Values& theory, StopToken stop) {
   find_plateau(with_symmetric_start(setup, stop), theory, stop);
   if (setup.random_start && std::isnan(setup.N)) return;
-  theory.of("escape_time")[0] = starts_symmetric(setup) ? infinity : escape_time(setup, specialisation, stop);
+  theory.of("escape_time")[0] = escape_time(setup, specialisation, stop);
 }
 
 }  // namespace etasweep::online

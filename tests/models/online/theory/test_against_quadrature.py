@@ -19,7 +19,7 @@ def normal_grid(*steps):
     """Nodes, a row each, and weights for standard normals. A step of 0 takes the rule exact to degree 5."""
     three = np.sqrt([3.0, 0, 3]) * [-1, 1, 1], np.array([1, 4, 1])
     axes = [np.arange(-int(7 / step), int(7 / step) + 1) * step if step else three[0] for step in steps]
-    weights = [np.exp(-axis**2 / 2) if step else three[1] for step, axis in zip(steps, axes)]
+    weights = [np.exp(-(axis**2) / 2) if step else three[1] for step, axis in zip(steps, axes)]
     nodes = np.array([axis.ravel() for axis in np.meshgrid(*axes, indexing="ij")])
     weight = functools.reduce(np.multiply.outer, weights).ravel()
     inside = (nodes**2).sum(axis=0) < 56
@@ -57,7 +57,9 @@ class Network:
         g = self.g(x + bias)
         miss = tau - (w * g).sum(axis=0)
         delta = w * self.slope(x + bias) * (miss + noise)
-        f = np.vstack([self["eta_w"] * (g * (miss + noise) - self["weight_decay_w"] * w), self["eta_bias"] * delta])
+        f = np.vstack(
+            [self["eta_w"] * (g * (miss + noise) - self["weight_decay_w"] * w), self["eta_bias"] * delta]
+        )
         change = ((d + f) * weight) @ (d + f).T - (d * weight) @ d.T if rank else None
         weighted = delta * weight
         return weight @ miss**2 / 2, weighted @ np.vstack([x, y]).T, weighted @ delta.T, f @ weight, change
@@ -73,7 +75,9 @@ class Network:
             theta[trained] = unknowns[:count]
             root = np.zeros((count, count))
             root[lower] = unknowns[count:]
-            return self.averages(R, Q, theta, np.eye(2 * self.K)[:, trained] @ root if lower[0].size else None)
+            return self.averages(
+                R, Q, theta, np.eye(2 * self.K)[:, trained] @ root if lower[0].size else None
+            )
 
         def residual(unknowns):
             *_, mean, change = averages(unknowns)
@@ -92,14 +96,20 @@ class Network:
         kept = np.diag([1 - self["eta_w"] * self["weight_decay_w"]] * K + [1])
         step = kept[..., None] + self["eta_w"] * np.vstack([g, 0 * tau])[:, None] * error
         square = np.einsum("abn,cdn->acbdn", step, step).reshape(size**4, -1)
-        fourth = ((square * weight) @ square.T).reshape([size**2] * 4).transpose(0, 2, 1, 3).reshape(size**4, -1)
+        fourth = (
+            ((square * weight) @ square.T).reshape([size**2] * 4).transpose(0, 2, 1, 3).reshape(size**4, -1)
+        )
         moments = np.append(linalg.solve(np.eye(size**4 - 1) - fourth[:-1, :-1], fourth[:-1, -1]), 1)
         moments = moments.reshape([size] * 4)
         second = moments[..., K, K]
         pull = (slope * (second[:K] @ error) * weight) @ np.vstack([x, y]).T
         products = (slope[:, None] * error).reshape(K * size, -1)
         quartic = ((products * weight) @ products.T).reshape(K, size, K, size)
-        return weight @ (miss * (second @ miss)).sum(axis=0) / 2, pull, (moments[:K, :, :K] * quartic).sum(axis=(1, 3))
+        return (
+            weight @ (miss * (second @ miss)).sum(axis=0) / 2,
+            pull,
+            (moments[:K, :, :K] * quartic).sum(axis=(1, 3)),
+        )
 
     def state_averages(self, state):
         overlaps = state[2 * self.K :].reshape(self.K, -1)
@@ -185,7 +195,9 @@ CURVES = [
 
 
 def expect_theory(etasweep, measure, params, network, expected):
-    etasweep("run", etasweep.job(model="online", measure=measure, params=params, network=network), "-o", "a.h5")
+    etasweep(
+        "run", etasweep.job(model="online", measure=measure, params=params, network=network), "-o", "a.h5"
+    )
     (row,) = etasweep.rows("a.h5")
     assert {name: float(row[f"{name}_theory"]) for name in expected} == pytest.approx(expected, rel=1e-7)
 
@@ -193,8 +205,17 @@ def expect_theory(etasweep, measure, params, network, expected):
 @pytest.mark.parametrize(("units", "step", "settings"), CURVES)
 def test_curve(etasweep, units, step, settings):
     network = NETWORKS[units]
-    params = {"K": len(network["w0"]), "M": len(network["v"]), "eta": 0.8, "scaling": 1, "alpha": 0.6, **settings}
-    expect_theory(etasweep, "curve", params, network, Network(params, network, step).curve_at(params["alpha"]))
+    params = {
+        "K": len(network["w0"]),
+        "M": len(network["v"]),
+        "eta": 0.8,
+        "scaling": 1,
+        "alpha": 0.6,
+        **settings,
+    }
+    expect_theory(
+        etasweep, "curve", params, network, Network(params, network, step).curve_at(params["alpha"])
+    )
 
 
 @pytest.mark.parametrize(("activation", "scaling"), itertools.product(["erf", "tanh"], [1, 0.5, 0]))

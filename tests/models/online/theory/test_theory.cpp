@@ -217,6 +217,18 @@ TEST_CASE("a curve stays at the teacher for ever, and keeps all overlaps on requ
   CHECK(last_of(theory_of("curve", {{"K", "2"}, {"eta", "1"}, {"R0", "0.1"}}, {1e30}), "eg") < 1e-13);
 }
 
+TEST_CASE("a curve from a symmetric start stays on its plateau") {
+  const Settings settings = {{"K", "3"}, {"eta", "0.5"}, {"R0", "0"}, {"Q0", GENERATE("0", "1")}};
+  CHECK_THAT(last_of(theory_of("curve", settings, {1e6}), "eg"),
+             WithinRel(last_of(theory_of("plateau", settings), "eg"), 1e-8));
+}
+
+TEST_CASE("with a spare relu unit the error stays down", "[.slow]") {
+  Values curve = theory_of(
+      "curve", {{"K", "3"}, {"M", "2"}, {"activation", "relu"}, {"eta", "0.5"}, {"N", "100"}}, {1e3, 1e4});
+  CHECK(curve.of("eg")[1] < curve.of("eg")[0] / 100);
+}
+
 TEST_CASE("every measure's theory heeds a request to stop") {
   const PointStudy study = online_study(GENERATE("curve", "stability", "critical", "plateau"),
                                         {{"K", "2"}, {"eta", "1"}, {"N", "100"}}, {}, {1});
