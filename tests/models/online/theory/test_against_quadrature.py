@@ -19,7 +19,7 @@ def normal_grid(*steps):
     """Nodes, a row each, and weights for standard normals. A step of 0 takes the rule exact to degree 5."""
     three = np.sqrt([3.0, 0, 3]) * [-1, 1, 1], np.array([1, 4, 1])
     axes = [np.arange(-int(7 / step), int(7 / step) + 1) * step if step else three[0] for step in steps]
-    weights = [np.exp(-(axis**2) / 2) if step else three[1] for step, axis in zip(steps, axes)]
+    weights = [np.exp(-(axis**2) / 2) if step else three[1] for step, axis in zip(steps, axes, strict=True)]
     nodes = np.array([axis.ravel() for axis in np.meshgrid(*axes, indexing="ij")])
     weight = functools.reduce(np.multiply.outer, weights).ravel()
     inside = (nodes**2).sum(axis=0) < 56
@@ -48,8 +48,8 @@ class Network:
         return x, y, self.v @ self.h(y + self.phi[:, None]), self["noise"] * u[-1], u[count:], weight
 
     def averages(self, R, Q, theta, root=None):
-        """For (w, bias) = theta + root times normals: eg, <delta (x, y)>, <delta delta>, <f> and the change of
-        their covariance, where f is their step."""
+        """For (w, bias) = theta + root times normals: eg, <delta (x, y)>, <delta delta>, <f> and the change
+        of their covariance, where f is their step."""
         rank = 0 if root is None else root.shape[1]
         x, y, tau, noise, u, weight = self.examples(R, Q, *[0.9] * rank)
         d = root @ u[:rank] if rank else np.zeros((2 * self.K, 1))
