@@ -9,4 +9,4 @@ params:
   R0: 0.3
   activation: [erf, tanh, relu, linear]
   teacher_activation: [erf, relu]
-  alpha: {from: 0, to: 30, step: 0.5}
+  alpha: {from: 0, to: 50, step: 1}

@@ -8,4 +8,4 @@ params:
   eta: [1, 2, 3]
 cases:
   - {scaling: slow, eta_w: {from: 0.1, to: 1e5, count: 49, spacing: log}}
-  - {scaling: fast, eta_w: 1}
+  - {scaling: fast, eta_w: [1e-6, 1]}

@@ -67,3 +67,9 @@ def etasweep(tmp_path):
 def shared_etasweep(tmp_path_factory):
     """For fixtures that compute an archive once for a whole module."""
     return Program(tmp_path_factory.mktemp("shared"))
+
+
+@pytest.fixture(scope="session")
+def session_etasweep(tmp_path_factory):
+    """For fixtures that compute an archive once for several modules."""
+    return Program(tmp_path_factory.mktemp("session"))

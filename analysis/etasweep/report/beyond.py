@@ -153,8 +153,8 @@ SECTION = Section(
         Exhibit(
             PLATEAU,
             "The symmetric plateau",
-            "Three units start alike, and specialise only once the initial differences of order 1/√N "
-            "have grown.",
+            "From a random start three units first learn the same thing, and specialise once their "
+            "differences of order 1/√N have grown.",
             [PLATEAU],
             Plot(PLATEAU),
             [plateau_height, escape_grows, escape_rate_approaches],

@@ -181,6 +181,7 @@ def eta_max_formula(results: Results) -> Finding:
 
 SECTION = Section(
     "Bös and Opper: batch learning",
+    "S. Bös and M. Opper, Dynamics of Training. "
     "A linear perceptron with N inputs learns P = αN examples of the teacher tanh(5h) by gradient descent.",
     [
         Exhibit(

@@ -7,7 +7,7 @@ import numpy as np
 from ..figures.canvas import INK, Canvas, Look
 from ..figures.labels import axis_label
 from .evidence import agreement, fit_line, labelled, noise_bound, together, with_error
-from .exhibit import Exhibit, Finding, Plot, Section, claim
+from .exhibit import Claim, Exhibit, Finding, Plot, Section, claim
 from .panels import draw_panel
 from .results import Results
 
@@ -18,6 +18,7 @@ BIAS, COMMITTEE, COMMITTEE_RATES = (
     "endres_riegler_fig2_rates",
 )
 CRITICAL, FAST_LIMIT, SELF_AVERAGING = "online_critical", "online_fast_limit", "online_self_averaging"
+CRITICAL_BIAS = "online_critical_bias"
 SLOW, FAST = "scaling=slow", "scaling=fast"
 
 
@@ -140,35 +141,31 @@ def committee_mean(results: Results) -> Finding:
     )
 
 
-def _independent_of_eta_w(results: Results, scaling: str) -> Finding:
-    eta_w, mean, sem, runs = results.get(CRITICAL, "eta_w eta_c_mean eta_c_sem runs", scaling, "runs>0")
-    centre = np.average(mean, weights=sem**-2.0)
-    holds = np.all(np.abs(mean - centre) <= 0.005 * centre + noise_bound(len(mean), runs) * sem)
-    first, last = (f"{with_error(mean[i], sem[i])} at η_w = {eta_w[i]:g}" for i in (0, -1))
-    return holds, f"{first}, and {last}"
+def _independence_claim(job: str, name: str, symbol: str, scaling: str) -> Claim:
+    def check(results: Results) -> Finding:
+        rate, mean, sem, runs = results.get(job, f"{name} eta_c_mean eta_c_sem runs", scaling, "runs>0")
+        centre = np.average(mean, weights=sem**-2.0)
+        holds = np.all(np.abs(mean - centre) <= 0.005 * centre + noise_bound(len(mean), runs) * sem)
+        first, last = (f"{with_error(mean[i], sem[i])} at {symbol} = {rate[i]:g}" for i in (0, -1))
+        return holds, f"{first}, and {last}"
 
-
-_CONSTANT = "each measured rate is within noise of their common mean, plus 0.5%"
-
-
-@claim("The critical rate is independent of η_w.", f"on the slow time scale {_CONSTANT}")
-def critical_slow(results: Results) -> Finding:
-    return _independent_of_eta_w(results, SLOW)
-
-
-@claim(
-    "The critical rate is independent of η_w on the fast time scale too (which the paper does not claim).",
-    _CONSTANT,
-)
-def critical_fast(results: Results) -> Finding:
-    return _independent_of_eta_w(results, FAST)
+    scope = (
+        "on the slow time scale"
+        if scaling == SLOW
+        else "on the fast time scale too (which the paper does not claim)"
+    )
+    return Claim(
+        f"The critical rate is independent of {symbol} {scope}.",
+        "each measured rate is within noise of their common mean, plus 0.5%",
+        check,
+    )
 
 
 def fast_limit(results: Results) -> Canvas:
     canvas = Canvas(1)
     axes = canvas.axes[0]
     draw_panel(axes, results.study(FAST_LIMIT), "eta_w", "lambda_par", ["eta"], [SLOW])
-    for value in results.get(FAST_LIMIT, "lambda_par_theory", FAST)[0]:
+    for value in results.get(FAST_LIMIT, "lambda_par_theory", FAST, "eta_w=1")[0]:
         canvas.legend["theory on the fast time scale"] = axes.axhline(
             value, color=INK, linestyle=":", linewidth=1
         )
@@ -181,13 +178,23 @@ def fast_limit(results: Results) -> Canvas:
 )
 def fast_is_the_limit(results: Results) -> Finding:
     steady, gaps = True, []
-    for eta, fast in zip(*results.get(FAST_LIMIT, "eta lambda_par_theory", FAST), strict=True):
+    for eta, fast in zip(*results.get(FAST_LIMIT, "eta lambda_par_theory", FAST, "eta_w=1"), strict=True):
         eta_w, slow = results.get(FAST_LIMIT, "eta_w lambda_par_theory", SLOW, f"eta={eta}")
         steady &= bool(np.all(np.diff(slow) < 0))
         gaps.append(abs(slow[-1] / fast - 1))
     return steady and np.max(
         gaps
     ) < 1e-4, f"they differ by {np.max(gaps):.1e} of their size at η_w = {eta_w[-1]:g}"
+
+
+@claim("The other fast eigenvalue tends to the slow λ₁ as η_w → 0.", "at η_w = 10⁻⁶ they are within 0.01%")
+def other_eigenvalue(results: Results) -> Finding:
+    fast, slow = (
+        results.get(FAST_LIMIT, "lambda_perp_theory", *where)[0]
+        for where in ([FAST, "eta_w=1e-6"], [SLOW, "eta_w=1"])
+    )
+    gap = np.max(np.abs(fast / slow - 1))
+    return gap < 1e-4, f"they differ by {gap:.1e} of their size"
 
 
 def _variance(results: Results, scaling: str) -> list[Any]:
@@ -236,6 +243,7 @@ def fast_does_not(results: Results) -> Finding:
 
 SECTION = Section(
     "Endres and Riegler: on-line learning",
+    "D. Endres and P. Riegler, Adaptive Systems on Different Time Scales. "
     "A two-layer network learns from one new example at a time, α = n/N. Its second layer w and its biases "
     "take steps of order 1/N^s: s = 1 is the slow time scale, and s = 0 the fast one.",
     [
@@ -286,7 +294,15 @@ SECTION = Section(
             "of w feeds into the first layer, and at η_w = 10/3 w itself becomes unstable.",
             [CRITICAL],
             Plot(CRITICAL),
-            [critical_slow, critical_fast],
+            [_independence_claim(CRITICAL, "eta_w", "η_w", scaling) for scaling in (SLOW, FAST)],
+        ),
+        Exhibit(
+            CRITICAL_BIAS,
+            "The critical rate and η_ϑ",
+            "The same for a trained bias.",
+            [CRITICAL_BIAS],
+            Plot(CRITICAL_BIAS),
+            [_independence_claim(CRITICAL_BIAS, "eta_bias", "η_ϑ", scaling) for scaling in (SLOW, FAST)],
         ),
         Exhibit(
             "online_fast_limit",
@@ -294,7 +310,7 @@ SECTION = Section(
             "The top eigenvalue within the teacher's span, the paper's λ₂, on the slow time scale.",
             [FAST_LIMIT],
             fast_limit,
-            [fast_is_the_limit],
+            [fast_is_the_limit, other_eigenvalue],
         ),
         Exhibit(
             "online_self_averaging",

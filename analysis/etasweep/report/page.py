@@ -1,6 +1,7 @@
 """Writes the report as one HTML page that needs no other file. All text is escaped here."""
 
 import base64
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -63,15 +64,10 @@ class Page:
 
     def _overview(self) -> str:
         exceptions = "".join(
-            f'<tr><td><a href="#{each.exhibit.name}">{escape(each.claim.statement)}</a></td>'
-            f"{_outcome(each)}</tr>"
-            for each in self.rulings
-            if each.verdict is not Verdict.HOLDS
+            _row(each, linked=True) for each in self.rulings if each.verdict is not Verdict.HOLDS
         )
         contents = "".join(
-            f"<li>{escape(section.title)}: "
-            + " · ".join(f'<a href="#{each.name}">{escape(each.title)}</a>' for each in section.exhibits)
-            + "</li>"
+            f"<li>{escape(section.title)}: " + " · ".join(map(_link, section.exhibits)) + "</li>"
             for section in self.sections
         )
         return (
@@ -86,18 +82,13 @@ class Page:
 
     def _section(self, section: Section) -> str:
         exhibits = "\n".join(map(self._exhibit, section.exhibits))
-        return f"<h2>{escape(section.title)}</h2><p>{escape(section.introduction)}</p>\n{exhibits}"
+        return f"<h2>{escape(section.title)}</h2><p>{_typeset(section.introduction)}</p>\n{exhibits}"
 
     def _exhibit(self, exhibit: Exhibit) -> str:
-        claims = "".join(
-            f'<tr><td>{escape(each.claim.statement)}<span class="criterion">Holds if '
-            f"{escape(each.claim.criterion)}.</span></td>{_outcome(each)}</tr>"
-            for each in self.rulings
-            if each.exhibit is exhibit
-        )
+        claims = "".join(_row(each) for each in self.rulings if each.exhibit is exhibit)
         return (
-            f'<section id="{exhibit.name}"><h3>{escape(exhibit.title)}</h3>'
-            f"<figure>{self._picture(exhibit)}<figcaption>{escape(exhibit.caption)}</figcaption></figure>"
+            f'<section id="{exhibit.name}"><h3>{_typeset(exhibit.title)}</h3>'
+            f"<figure>{self._picture(exhibit)}<figcaption>{_typeset(exhibit.caption)}</figcaption></figure>"
             f"{_claims_table(claims)}{self._recipe(exhibit)}</section>"
         )
 
@@ -133,8 +124,25 @@ class Page:
         return f"<footer><hr><p>{escape(text)}</p></footer>"
 
 
-def _outcome(ruling: Ruling) -> str:
-    return f'<td>{escape(ruling.measured)}</td><td class="{ruling.verdict.value}">{ruling.verdict.value}</td>'
+def _typeset(text: str) -> str:
+    """The report's own prose as HTML, with η_w and N^(−2/3) set as such, and no break within a = b."""
+    html = re.sub(r"([ηξ])_?(max|[cwϑ])\b", r"\1<sub>\2</sub>", escape(text))
+    html = re.sub(r"\^\(([^)]*)\)|\^(s)", r"<sup>\1\2</sup>", html)
+    html = re.sub(r"(?<!\w)-(?=\d)", "−", html)
+    return re.sub(" ([=±≤≥]) ", r"&nbsp;\1&nbsp;", html)
+
+
+def _link(exhibit: Exhibit) -> str:
+    return f'<a href="#{exhibit.name}">{_typeset(exhibit.title)}</a>'
+
+
+def _row(ruling: Ruling, *, linked: bool = False) -> str:
+    claim, verdict = ruling.claim, ruling.verdict.value
+    criterion = _typeset(f"Holds if {claim.criterion}.") + (f" See {_link(ruling.exhibit)}" if linked else "")
+    return (
+        f'<tr><td>{_typeset(claim.statement)}<span class="criterion">{criterion}</span></td>'
+        f'<td>{_typeset(ruling.measured)}</td><td class="{verdict}">{verdict}</td></tr>'
+    )
 
 
 def _claims_table(rows: str) -> str:

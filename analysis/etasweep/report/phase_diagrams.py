@@ -126,9 +126,7 @@ SECTION = Section(
             "typical run of "
             "finite size still converges.",
             _boundary_claim("online_phase", ", for η_w ≤ 3", ["eta_w<=3"]),
-            _boundary_claim(
-                "online_phase", ", for η_w > 3 on the fast time scale", ["eta_w>3", "scaling=fast"]
-            ),
+            _boundary_claim("online_phase", ", for η_w > 3", ["eta_w>3"]),
         ),
         _diagram(
             "online_phase_bias",
