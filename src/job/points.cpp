@@ -158,10 +158,11 @@ class CaseExpander {
 
   /// Steps an odometer; false once it has gone all the way round.
   static bool turn(std::vector<Wheel>& wheels, std::vector<double>& row) {
-    for (auto wheel = wheels.rbegin(); wheel != wheels.rend(); ++wheel) {
-      if (++wheel->position == wheel->values.size()) wheel->position = 0;
-      row[wheel->column] = wheel->values[wheel->position];
-      if (wheel->position != 0) return true;
+    for (std::size_t i = wheels.size(); i-- > 0;) {
+      Wheel& wheel = wheels[i];
+      if (++wheel.position == wheel.values.size()) wheel.position = 0;
+      row[wheel.column] = wheel.values[wheel.position];
+      if (wheel.position != 0) return true;
     }
     return false;
   }

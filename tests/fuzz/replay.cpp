@@ -1,10 +1,11 @@
 // Stands in for libFuzzer: gives the target each file that the command line names.
 #include <cstdio>
+#include <exception>
 #include <vector>
 
 #include "target.hpp"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   for (int i = 1; i < argc; ++i) {
     std::fprintf(stderr, "%s\n", argv[i]);
     std::FILE* file = std::fopen(argv[i], "rb");
@@ -15,4 +16,7 @@ int main(int argc, char** argv) {
     LLVMFuzzerTestOneInput(input.data(), input.size());
   }
   return argc > 1 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }
