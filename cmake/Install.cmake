@@ -38,4 +38,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "openmpi-bin, python3 (>= 3.11), python3-h5py, python3-matplotlib, python3-pandas, python3-xarray")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-h5netcdf, slurm-client")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/prerm)
 include(CPack)
