@@ -3,6 +3,9 @@
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  target_compile_definitions(fmt::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE) # Or fmt/core.h has no fmt::format.
+endif()
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 
 # Eigen's package refuses a request for 3.4 when it is version 5, so the version is checked afterwards.
