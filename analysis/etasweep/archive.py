@@ -75,7 +75,7 @@ def _choose_study(path: FilePath, names: list[str], name: str | None) -> str:
     if not names:
         raise ArchiveError(f"{path} holds no study")
     if name is None and len(names) > 1:
-        raise InputError(f"{path} holds several studies, so name one: {', '.join(names)}")
+        raise InputError(f"{path} holds several studies, so name one (--study): {', '.join(names)}")
     if name is not None and name not in names:
         raise unknown("study", name, names)
     return name or names[0]
