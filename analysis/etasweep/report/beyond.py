@@ -154,7 +154,9 @@ SECTION = Section(
             PLATEAU,
             "The symmetric plateau",
             "From a random start three units first learn the same thing, and specialise once their "
-            "differences of order 1/√N have grown.",
+            "differences of order 1/√N have grown. A run leaves before it has quite reached the "
+            "fixed point, so "
+            "it escapes at less than the eigenvalue there.",
             [PLATEAU],
             Plot(PLATEAU),
             [plateau_height, escape_grows, escape_rate_approaches],
