@@ -187,13 +187,11 @@ void OdeSolver::choose_method() {
 void OdeSolver::review_progress() {
   // An implicit step costs about this many explicit ones.
   const double cost = 3 + static_cast<double>(y_.size()) / 10;
-  const bool at_rest = has_come_to_rest();
-  const bool has_settled = at_rest && t_ - reviewed_t_ > options_.settling_time;
-  if (!has_settled && !implicit_ && implicit_step(t_, y_, cost * h_) <= 1) {
+  if (!implicit_ && implicit_step(t_, y_, cost * h_) <= 1) {
     implicit_ = true;
     explicit_h_ = h_;
     h_ *= cost;
-  } else if (at_rest) {
+  } else if (has_come_to_rest()) {
     t_ = infinity;
   }
   // A smooth system has few steps rejected; many mean that noise decides.

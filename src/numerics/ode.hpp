@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 
-#include "core/parameter.hpp"
 #include "core/stop.hpp"
 #include "numerics/dop853_tableau.hpp"
 #include "numerics/matrix.hpp"
@@ -36,9 +35,6 @@ struct OdeOptions {
 
   /// A noisy derivative may raise the tolerances, tenfold at a time, until this is reached.
   double loosest_tolerance = 0;
-
-  /// A state that hardly moves for this long is at rest, without a trial of longer, implicit steps.
-  double settling_time = infinity;
 
   std::uint64_t max_evaluations = 5'000'000;
   StopToken stop;

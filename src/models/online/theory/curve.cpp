@@ -33,6 +33,48 @@ bool starts_as_teacher(const Setup& setup) {
          start.bias == setup.phi;
 }
 
+/// The solution at rising times.
+///
+/// At eg = 0 the flow of relu units is not smooth, so its steps never grow. Once their eg has been below what
+/// the solver resolves at a time and again at twice that time, the curve has ended.
+class Curve {
+ public:
+  Curve(const Setup& setup, Flow& flow, std::vector<double> start)
+      : flow_(flow),
+        solver_(flow, start, flow.options()),
+        y_(std::move(start)),
+        next_look_(setup.form(0).has_kink() ? 50 / setup.eta : infinity) {}
+
+  std::optional<Observation> at(double alpha) {
+    for (; !end_ && next_look_ < alpha; next_look_ *= 2) {
+      const std::optional<Observation> seen = solve(next_look_);
+      if (!seen) return std::nullopt;
+      const bool has_learnt = seen->eg < 3e-11;
+      if (has_learnt && had_learnt_) end_ = seen;
+      had_learnt_ = has_learnt;
+    }
+    return end_ ? end_ : solve(alpha);
+  }
+
+  /// Whether the solution broke off because it ran away to infinity.
+  bool has_run_away() {
+    const std::optional<Observation> last = flow_.observe(solver_.state());
+    return last && last->eg > runaway_size;
+  }
+
+ private:
+  std::optional<Observation> solve(double alpha) {
+    return solver_.solve_at(alpha, y_) ? flow_.observe(y_) : std::nullopt;
+  }
+
+  Flow& flow_;
+  OdeSolver solver_;
+  std::vector<double> y_;
+  double next_look_;
+  bool had_learnt_ = false;
+  std::optional<Observation> end_;
+};
+
 }  // namespace
 
 void curve_theory(const Setup& setup, std::span<const double> times, Values& theory, StopToken stop) {
@@ -42,20 +84,17 @@ void curve_theory(const Setup& setup, std::span<const double> times, Values& the
   }
   Flow flow(setup, stop);
   flow.preserve_symmetry();
-  std::optional<std::vector<double>> y = flow.start();
-  if (!y) return;
-  OdeSolver solver(flow, *y, flow.options());
-  std::size_t time = 0;
-  for (; time < times.size() && solver.solve_at(times[time], *y); ++time) {
+  const std::optional<std::vector<double>> start = flow.start();
+  if (!start) return;
+  Curve curve(setup, flow, *start);
+  for (std::size_t time = 0; time < times.size(); ++time) {
     stop.poll();
-    const std::optional<Observation> seen = flow.observe(*y);
-    if (!seen) return;
+    const std::optional<Observation> seen = curve.at(times[time]);
+    if (!seen) {
+      if (curve.has_run_away()) std::fill(theory.of("eg").begin() + time, theory.of("eg").end(), infinity);
+      return;
+    }
     record(*seen, time, theory);
-  }
-  if (time == times.size()) return;
-  const std::optional<Observation> last = flow.observe(solver.state());
-  if (last && last->eg > runaway_size) {
-    for (double& eg : theory.of("eg").subspan(time)) eg = infinity;
   }
 }
 

@@ -156,7 +156,7 @@ OdeOptions Flow::options() const {
   return {.tolerance = tolerance,
           .resting_tolerance = tolerance / (has_kink ? 5 : 100),
           .loosest_tolerance = has_kink ? 5e-9 : 0,
-          .settling_time = has_kink && setup_.eta_decay == 0 ? 20 / setup_.eta : infinity,
+
           .max_evaluations =
               static_cast<std::uint64_t>(std::clamp(60 / seconds_per_derivative(setup_), 3e4, 5e6)),
           .stop = stop_};

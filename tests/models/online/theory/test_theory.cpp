@@ -225,8 +225,8 @@ TEST_CASE("a curve from a symmetric start stays on its plateau") {
 
 TEST_CASE("with a spare relu unit the error stays down", "[.slow]") {
   Values curve = theory_of(
-      "curve", {{"K", "3"}, {"M", "2"}, {"activation", "relu"}, {"eta", "0.5"}, {"N", "100"}}, {1e3, 1e4});
-  CHECK(curve.of("eg")[1] < curve.of("eg")[0] / 100);
+      "curve", {{"K", "3"}, {"M", "2"}, {"activation", "relu"}, {"eta", "0.5"}, {"N", "100"}}, {1e6});
+  CHECK(curve.of("eg")[0] < 1e-10);
 }
 
 TEST_CASE("every measure's theory heeds a request to stop") {
