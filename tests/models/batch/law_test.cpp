@@ -153,15 +153,19 @@ void check_limit(Growth growth) {
   const Layout layout = study.header.run_layout(study.point);
   for (const Slot& slot : layout.slots()) {
     if (!slot.quantity->theory || slot.quantity->finite_size == FiniteSize::included) continue;
-    const double ratio = slot.quantity->finite_size == FiniteSize::spectral_edge ? std::cbrt(16.0) : 4;
+    const bool edge = slot.quantity->finite_size == FiniteSize::spectral_edge;
+    const double ratio = edge ? std::cbrt(16.0) : 4;
     for (std::size_t time = 0; time < slot.times; ++time) {
       const std::size_t cell = slot.index(time);
       const double limit = (ratio * large.mean_at(cell) - small.mean_at(cell)) / (ratio - 1);
       const double error = std::hypot(ratio * large.sem_at(cell), small.sem_at(cell)) / (ratio - 1);
       // A whole number of steps, averaged over runs, may lie up to one step from the theory's.
       const double rounding = slot.quantity->name.starts_with("t_") ? 1 : 1e-12;
+      // At an edge the next term, 1/N, is smaller than the one removed by only N^(-1/3).
+      const double next_term = edge ? std::abs(large.mean_at(cell) - limit) / std::cbrt(growth.N) : 0;
       CAPTURE(study.point.identity(), slot.quantity->name, time, error);
-      CHECK_THAT(limit, WithinAbs(theory.of(slot.quantity->name)[time], standard_errors * error + rounding));
+      CHECK_THAT(limit, WithinAbs(theory.of(slot.quantity->name)[time],
+                                  standard_errors * error + rounding + next_term));
     }
   }
 }
