@@ -15,7 +15,7 @@ ALPHA = 1.5
 ETA = 0.1
 GAIN = 5.0
 STEPS = 200
-CURVE = {"alpha": ALPHA, "eta": ETA, "teacher": "tanh", "gain": GAIN}
+CURVE: dict[str, Any] = {"alpha": ALPHA, "eta": ETA, "teacher": "tanh", "gain": GAIN}
 
 
 def batch_job(measure: str, engine: str = "auto", **params: Any) -> dict[str, Any]:

@@ -27,3 +27,5 @@ etasweep_module(batch
   SIMD_SOURCES kernels.cpp
   PUBLIC etasweep_model
   PRIVATE etasweep_highway etasweep_quadrature etasweep_random etasweep_tracy_widom)
+# The files are small and share their headers, so they compile several times faster together.
+set_target_properties(etasweep_batch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)

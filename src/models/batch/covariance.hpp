@@ -14,7 +14,7 @@ struct Covariance {
   double exponent = 0;
   double offset = 1;
 
-  auto operator<=>(const Covariance&) const = default;
+  auto operator<=>(const Covariance&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
   bool isotropic() const { return exponent == 0; }
 
   /// The largest eigenvalue over the smallest, for N -> inf.

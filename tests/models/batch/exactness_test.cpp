@@ -227,7 +227,7 @@ TEST_CASE("Lanczos's method finds the critical rate that a factorisation does, a
 }
 
 TEST_CASE("bisection finds extreme eigenvalues that lie beyond the leading rows") {
-  SquaredBidiagonal matrix{.diagonal = Numbers(5000, 3), .above = Numbers(5000, 0)};
+  SquaredBidiagonal matrix{.diagonal = Vector(5000, 3), .above = Vector(5000, 0)};
   matrix.diagonal[4000] = 0.001;
   matrix.diagonal[4500] = 7;
   for (const auto end : {ExtremeEigenvalue::End::lowest, ExtremeEigenvalue::End::highest}) {

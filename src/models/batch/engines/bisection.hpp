@@ -2,17 +2,16 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
-#include "core/bytes.hpp"
 #include "models/batch/engines/budget.hpp"
+#include "models/batch/engines/matrix.hpp"
 
 namespace etasweep::batch {
 
 /// The squares of the entries of an upper bidiagonal matrix. The last of `above` lies outside it.
 struct SquaredBidiagonal {
-  std::vector<double> diagonal;
-  std::vector<double> above;
+  Vector diagonal;
+  Vector above;
 
   void transfer(Transfer& io) { io(diagonal, above); }
 };

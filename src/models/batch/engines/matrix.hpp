@@ -10,7 +10,8 @@ namespace etasweep::batch {
 
 using Vector = simd::AlignedVector<double>;
 
-/// For an array that every step reads whole, and that would otherwise overflow the CPU's cache of addresses.
+/// For a large array that is used whole: it then takes fewer page faults, and fits the CPU's cache of
+/// addresses.
 void reserve_in_huge_pages(Vector& values, std::size_t size);
 
 /// Row after row, each padded with zeros to whole blocks.

@@ -64,8 +64,7 @@ class ReducedSpectrumRun final : public SpectrumRun {
   bool draw(Budget& budget) override {
     constexpr std::size_t rows_per_draw = 4096;
     const auto [size, longer] = std::minmax(setup_.inputs, setup_.examples);
-    squares_.diagonal.reserve(size);
-    squares_.above.reserve(size);
+    for (Vector* entries : {&squares_.diagonal, &squares_.above}) reserve_in_huge_pages(*entries, size);
     for (std::size_t done = squares_.diagonal.size(); done < size; done += rows_per_draw) {
       if (budget.spent()) return false;
       const std::size_t count = std::min(rows_per_draw, size - done);
@@ -76,7 +75,7 @@ class ReducedSpectrumRun final : public SpectrumRun {
     return true;
   }
 
-  void append(std::vector<double>& entries, std::size_t count, std::size_t degrees) {
+  void append(Vector& entries, std::size_t count, std::size_t degrees) {
     entries.resize(entries.size() + count);
     const std::span<double> added = std::span(entries).last(count);
     falling_chi_squares(lengths_, static_cast<double>(degrees), added);

@@ -19,7 +19,7 @@ struct Panel {
   double from = 0;
   double to = std::numbers::sqrt2 / 2;
 
-  auto operator<=>(const Panel&) const = default;
+  auto operator<=>(const Panel&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm.
   std::array<Panel, 2> halves() const {
     return {{{upper, from, (from + to) / 2}, {upper, (from + to) / 2, to}}};
   }
