@@ -71,6 +71,12 @@ Handle file_access() {
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(access.id(), false, true);
   H5Pset_libver_bounds(access.id(), H5F_LIBVER_V18, H5F_LIBVER_V110);  // From 1.8, metadata has checksums.
+
+  // Text lives in metadata, which would otherwise fill a cache that grows to many times 32 MB of memory.
+  H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+  H5Pget_mdc_config(access.id(), &cache);
+  cache.max_size = cache.initial_size;
+  H5Pset_mdc_config(access.id(), &cache);
   return access;
 }
 

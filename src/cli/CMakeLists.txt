@@ -38,9 +38,10 @@ set_property(SOURCE resources.cpp PROPERTY COMPILE_DEFINITIONS
   ETASWEEP_DATA_FROM_BIN="${data_from_bin}" ETASWEEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 set(commit_file ${CMAKE_CURRENT_BINARY_DIR}/commit.cpp)
-add_custom_target(etasweep_commit BYPRODUCTS ${commit_file}
-  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_file} -P ${PROJECT_SOURCE_DIR}/cmake/Commit.cmake
-  VERBATIM)
+set(write_commit ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_file}
+                 -P ${PROJECT_SOURCE_DIR}/cmake/Commit.cmake)
+execute_process(COMMAND ${write_commit})  # Linters read every source before anything is built.
+add_custom_target(etasweep_commit BYPRODUCTS ${commit_file} COMMAND ${write_commit} VERBATIM)
 add_dependencies(etasweep etasweep_commit)
 target_sources(etasweep PRIVATE ${commit_file})
 set_property(SOURCE ${commit_file} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

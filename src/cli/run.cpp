@@ -99,7 +99,8 @@ class Sweep {
     memory.require_room_for(threads);
     Workload workload = begin(std::move(studies), 1, threads);
     ThreadPool pool(Runner(briefing(workload, threads), all_models()), threads);
-    return finish(compute(workload, pool));
+    const SweepOutcome outcome = compute(std::move(workload), pool);
+    return finish(outcome);
   }
 
   // The other ranks are dismissed only at the end, since they would spin in MPI_Finalize meanwhile.
@@ -111,7 +112,8 @@ class Sweep {
     MemoryNeed::of(studies).require_room_for(threads * ranks.ranks_per_host());
     Workload workload = begin(std::move(studies), static_cast<std::size_t>(world.size()), threads);
     ranks.brief(briefing(workload, ranks.size()), all_models());
-    return finish(compute(workload, ranks));
+    const SweepOutcome outcome = compute(std::move(workload), ranks);
+    return finish(outcome);
   }
 
  private:
@@ -145,7 +147,8 @@ class Sweep {
     for (const std::string& warning : store_->take_warnings()) console_.warn(warning);
   }
 
-  SweepOutcome compute(Workload& workload, Workers& workers) {
+  // Takes the workload, so that its memory is free again before the final publication.
+  SweepOutcome compute(Workload workload, Workers& workers) {
     const MasterHooks hooks{.store = [this](std::string_view frames) { store_->append(frames); },
                             .tell = [this](const std::string& message) { console_.report_failure(message); },
                             .show =

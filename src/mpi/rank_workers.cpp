@@ -60,8 +60,12 @@ RankWorkers::RankWorkers(World& world, std::size_t threads, bool master_computes
 
 // Messages between two ranks keep their order, so after its farewell a rank has nothing left on the way.
 RankWorkers::~RankWorkers() {
-  tell_all(Tag::dismissal);
-  for (int gone = 1; gone < world_.size();) gone += world_.wait().tag == Tag::farewell ? 1 : 0;
+  try {
+    tell_all(Tag::dismissal);
+    for (int gone = 1; gone < world_.size();) gone += world_.wait().tag == Tag::farewell ? 1 : 0;
+  } catch (const std::exception&) {
+    world_.abort(1);  // Ranks that were not dismissed would wait for ever.
+  }
 }
 
 void RankWorkers::tell_all(Tag tag, const std::string& bytes) {

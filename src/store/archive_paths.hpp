@@ -18,6 +18,7 @@ class ArchivePaths {
 
   /// The folder of saved engine states.
   std::string states() const { return archive_ + ".states"; }
+  std::string state(const std::string& name) const { return states() + "/" + name; }
 
   /// The names within that folder, sorted.
   std::vector<std::string> saved_states() const;

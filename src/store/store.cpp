@@ -202,7 +202,7 @@ void Store::publish(StopToken stop) {
 void Store::discard_needless_states() {
   const ArchivePaths& paths = publisher_.paths();
   if (!paths.saved_states().empty() && !all_complete(summarise(publisher_.load()))) return;
-  for (const std::string& name : paths.saved_states()) discard_file(paths.states() + "/" + name);
+  for (const std::string& name : paths.saved_states()) discard_file(paths.state(name));
   ::rmdir(paths.states().c_str());
 }
 

@@ -51,7 +51,7 @@ std::string progress_mark(const std::vector<StudySummary>& studies, const Archiv
   }
   std::string states;
   for (const std::string& name : paths.saved_states())
-    states += name + file_fingerprint(paths.states() + "/" + name);
+    states.append(name).append(file_fingerprint(paths.state(name)));
   return std::to_string(theories) + "-" + std::to_string(runs) +
          (states.empty() ? "" : "-" + hash128(states).hex());
 }

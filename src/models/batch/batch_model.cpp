@@ -48,9 +48,11 @@ void check_runs(const Request& request, std::vector<Problem>& problems) {
   if (example_count(point["alpha"], point["N"]) > most_examples) {
     problems.push_back({"N", size() + " gives a run more than 1e13 examples; lower either, or set runs: 0"});
   } else if (const double bytes = estimate_cost(request).memory_bytes; bytes > most_bytes_of_a_run) {
-    problems.push_back({"N", size() + " needs " + format_bytes(bytes) + " for one run of the " +
-                                 engine_name(request.engine) + " engine, and the limit is " +
-                                 format_bytes(most_bytes_of_a_run) + "; lower N"});
+    problems.push_back(
+        {"N", size() + " needs " + format_bytes(bytes) + " for one run of the " +
+                  engine_name(request.engine) + " engine, and the limit is " +
+                  format_bytes(most_bytes_of_a_run) + "; lower N" +
+                  (request.engine == Engine::direct ? ", or use engine: reduced where that is exact" : "")});
   }
 }
 
