@@ -80,7 +80,7 @@ def runs_for(bench: Bench, core_seconds: float, points: int, **job: Any) -> int:
 
 
 def measure_two_cores(bench: Bench) -> Iterator[Result]:
-    point = {"eta": 1, "eta_w": 1, "N": 1000, "alpha": span(0, 100, 21)}
+    point: dict[str, Any] = {"eta": 1, "eta_w": 1, "N": 1000, "alpha": span(0, 100, 21)}
     runs = runs_for(bench, 60 * bench.seconds, 20, model="online", measure="curve", params=point)
     job = write_job(bench, "online", "curve", runs, **{**point, "eta": span(0.5, 2, 20)})
     one = watch(*run_command(bench, job, "--threads", "1")).seconds
@@ -108,7 +108,7 @@ def measure_many_points(bench: Bench) -> Iterator[Result]:
 
 
 def measure_large_archive(bench: Bench) -> Iterator[Result]:
-    point = {"alpha": 1.5, "eta": 0.1, "N": 200, "t": span(1, 1000, 1000)}
+    point: dict[str, Any] = {"alpha": 1.5, "eta": 0.1, "N": 200, "t": span(1, 1000, 1000)}
     runs = runs_for(bench, 120 * bench.seconds, 2000, model="batch", measure="curve", params=point)
 
     def sweep(rates: int) -> tuple[Usage, float]:
@@ -134,15 +134,8 @@ def measure_one_point(bench: Bench) -> Iterator[Result]:
 def measure_cluster(bench: Bench) -> Iterator[Result]:
     def seconds_per_report(size: int, reports: int) -> float:
         job = write_job(bench, "online", "curve", 16, eta=span(1, 2, reports), N=10**6, alpha=100)
-        command = [
-            *MPIRUN,
-            *OVER_TCP,
-            bench.program("master_timer"),
-            job,
-            str(size),
-            bench.folder / "journal",
-        ]
-        return float(execute(command))
+        timer = bench.program("master_timer")
+        return float(execute([*MPIRUN, *OVER_TCP, timer, job, str(size), bench.folder / "journal"]))
 
     per_message = seconds_per_report(100, 50_000)
     per_byte = (seconds_per_report(200_000, 2000) - per_message) / 200_000
