@@ -60,7 +60,7 @@ void map(std::span<const double> x, double* first, double* second) {
   std::size_t done = map_packs<Function, Pack<Vectors>>(x, 0, first, second);
   if (done == x.size()) return;
   done = map_packs<Function, Pack<1>>(x, done, first, second);
-  if (done == x.size()) return;
+  if (vector_lanes == 1 || done == x.size()) return;
 
   double tail[vector_lanes] = {};
   double second_tail[vector_lanes];
