@@ -32,6 +32,7 @@ dependencies:
   - netcdf4
   - pip
   - pytest
+  - pytest-xdist
   - pyyaml
   - scipy
   - setuptools

@@ -10,8 +10,8 @@ declare -A debian_packages=(
   [build]="g++ cmake ninja-build libboost-dev libboost-program-options-dev libeigen3-dev libfmt-dev
            libhdf5-dev libhwy-dev libopenmpi-dev libxxhash-dev libyaml-cpp-dev openmpi-bin"
   [plot]="python3 python3-h5netcdf python3-h5py python3-matplotlib python3-pandas python3-xarray"
-  [test]="catch2 hdf5-tools python3-jsonschema python3-mpmath python3-netcdf4 python3-pytest python3-scipy
-          python3-yaml"
+  [test]="catch2 hdf5-tools python3-jsonschema python3-mpmath python3-netcdf4 python3-pytest
+          python3-pytest-xdist python3-scipy python3-yaml"
   [ci]="clang-format clang-tidy dpkg-dev file git iproute2 munge mypy python3-pip python3-setuptools
         python3-venv python3-wheel shellcheck slurm-client slurmctld slurmd"
 )

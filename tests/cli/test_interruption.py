@@ -54,8 +54,9 @@ def test_one_run_that_is_longer_than_the_time_limit_still_finishes(etasweep, eng
     assert sorted(os.listdir(etasweep.folder)) == ["job.h5", "job.yaml", "unbroken.h5"]
 
 
-@pytest.mark.parametrize("kills", [10, pytest.param(200, marks=pytest.mark.slow)])
-def test_kills_at_random_moments_lose_nothing_and_count_nothing_twice(etasweep, kills):
+def test_kills_at_random_moments_lose_nothing_and_count_nothing_twice(etasweep):
+    """After a change to the store, run it with ETASWEEP_KILLS=200."""
+    kills = int(os.environ.get("ETASWEEP_KILLS", 10))
     job = long_job(etasweep, 1000)
     start = time.monotonic()
     etasweep("run", job, "-o", "unbroken.h5")

@@ -32,7 +32,7 @@ def write_mixed_jobs(etasweep):
 
 
 def long_job(etasweep, runs):
-    """About a millisecond of work for each of `runs`, spread over 24 points."""
+    """24 points, with a few milliseconds of work in all for each of `runs`."""
     params = {"eta": {"from": 0.5, "to": 2, "count": 24}, "N": 500, "alpha": [1, 10]}
     return etasweep.job("long", model="online", measure="curve", runs=runs, params=params)
 
