@@ -80,13 +80,13 @@ def _draw_runs(axes: Axes, rows: Frame, places: Any, quantity: Quantity, look: L
 
 
 def _draw_limit(axes: Axes, rows: Frame, quantity: Quantity, look: Look) -> None:
-    """The value at infinite time, as an arrowhead on the right edge."""
+    """The value at infinite time, as an arrowhead at the right edge. One that is off the scale is not shown."""
     values = finite(
         bounded(np.concatenate([column(rows, name) for name in (quantity.theory, quantity.mean)]))
     )
     if len(values):
-        style = {"color": look.colour, "marker": 5, "markersize": 7, "clip_on": False, "label": "_limit"}
-        axes.plot([1], values[:1], transform=axes.get_yaxis_transform(), **style)
+        style = {"color": look.colour, "marker": 5, "markersize": 7, "label": "_limit"}
+        axes.plot([0.98], values[:1], transform=axes.get_yaxis_transform(), **style)
 
 
 def _draw_gaps(
@@ -110,6 +110,8 @@ def _draw_gaps(
 def scale_values(axes: Axes, rows: Frame, quantity: Quantity, log: bool | None = None) -> None:
     """Sets the vertical scale so that it suits `rows`, which may be those of several panels."""
     values = finite(bounded(np.concatenate([column(rows, name) for name in quantity.columns])))
+    if quantity.name == "et":
+        values = values[values > 1e-20]  # A run that fits its examples exactly is left with rounding errors.
     if quantity.is_fraction and not log:
         axes.set_ylim(-0.04, 1.04)
         return
