@@ -1,6 +1,7 @@
 #include "sweep/master.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <exception>
 
 #include "core/clock.hpp"
@@ -80,10 +81,15 @@ class Master {
     SweepProgress now = done_;
     now.elapsed_seconds = clock_.seconds();
     now.failed_points = scheduler_.failed_points();
-    double under_way = 0;
-    for (const std::optional<Stopwatch>& clock : busy_since_) under_way += clock ? clock->seconds() : 0;
-    const double spent = scheduler_.seconds_spent() + under_way;
-    const double left = std::max(scheduler_.seconds_left() - under_way, 0.0);
+    double spent = scheduler_.seconds_spent();
+    double left = scheduler_.seconds_left();
+    for (std::size_t worker = 0; worker < busy_since_.size(); ++worker) {
+      const double elapsed = busy_since_[worker] ? busy_since_[worker]->seconds() : 0;
+      const double expected = scheduler_.seconds_of(worker);
+      spent += elapsed;
+      left += std::abs(expected - elapsed) - expected;  // A bundle that is late is taken to be as late again.
+    }
+    left = std::max(left, 0.0);
     now.forecast.fraction_done = spent + left > 0 ? spent / (spent + left) : 1;
     now.forecast.seconds_left =
         left / static_cast<double>(std::max<std::size_t>(scheduler_.busy_workers(), 1));

@@ -70,6 +70,12 @@ double Scheduler::seconds_left() const {
   return std::max(seconds, 0.0);
 }
 
+double Scheduler::seconds_of(std::size_t worker) const {
+  double seconds = 0;
+  for (const Demand& part : under_way_.at(worker)) seconds += expected_seconds(part);
+  return seconds;
+}
+
 // Guided self-scheduling: bundles shrink with the work that is left, so that the workers end together.
 double Scheduler::bundle_seconds() const {
   const auto workers = static_cast<double>(under_way_.size());

@@ -43,6 +43,9 @@ class Scheduler {
   /// Core-seconds of the work that is waiting or under way, by the estimates as corrected so far.
   double seconds_left() const;
 
+  /// The part of that which a worker's bundle makes up.
+  double seconds_of(std::size_t worker) const;
+
   /// Core-seconds that the workers have reported.
   double seconds_spent() const { return spent_; }
 
