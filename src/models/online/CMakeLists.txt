@@ -1,6 +1,6 @@
 # What the theory and the engines share, so that neither links the other.
 etasweep_module(online_setup
-  SOURCES activation.cpp check.cpp generalisation.cpp setup.cpp
+  SOURCES activation.cpp check.cpp generalisation.cpp matching.cpp setup.cpp
   PUBLIC etasweep_model etasweep_gaussian)
 
 add_subdirectory(engines)

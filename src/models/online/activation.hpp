@@ -34,6 +34,8 @@ struct ActivationForm {
   /// Whether g is a sum of terms weight · erf(z/√(2 smoothing)), for which there are faster formulas.
   bool is_sigmoid() const { return value.front().gate == Gate::sign; }
   bool is_mixture() const { return value.size() > 1; }
+  /// g(−x) = −g(x), so that a unit with J, w and bias all negated computes the same function.
+  bool is_odd() const { return is_sigmoid() || value.front().gate == Gate::none; }
   bool has_kink() const { return value.front().gate == Gate::step; }
 };
 

@@ -225,7 +225,8 @@ std::string theory_obstacle(const Setup& setup, std::string_view measure) {
   if (is_linearised(measure)) {
     const std::size_t groups = fluctuates && setup.trains_w() && setup.trains_bias() ? 2 : 1;
     if (setup.K * groups <= max_stability_units) return {};
-    return fmt::format("the stability of more than {} units, or as many fast variables", max_stability_units);
+    return fmt::format("the stability of more than {} units{}", max_stability_units / groups,
+                       groups > 1 ? " whose w and biases are both fast" : "");
   }
   const auto differ = [](const std::vector<double>& values) {
     return std::adjacent_find(values.begin(), values.end(), std::not_equal_to<>()) != values.end();

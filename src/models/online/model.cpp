@@ -3,7 +3,7 @@
 #include "models/online/check.hpp"
 #include "models/online/declaration.hpp"
 #include "models/online/engines/engines.hpp"
-#include "models/online/engines/matching.hpp"
+#include "models/online/matching.hpp"
 #include "models/online/theory/theory.hpp"
 #include "models/study.hpp"
 

@@ -7,7 +7,6 @@ etasweep_module(online_engines
     direct.cpp
     engines.cpp
     growth.cpp
-    matching.cpp
     plateau.cpp
     reduced.cpp
     root_search.cpp

@@ -23,13 +23,13 @@ void apply_linear(std::span<const double> x, double* value, double* slope) {
 ArrayActivation array_activation(Activation activation) {
   switch (activation) {
     case Activation::erf:
-      return {.apply = simd::erf_sigmoid, .is_odd = true};
+      return simd::erf_sigmoid;
     case Activation::relu:
-      return {.apply = apply_relu, .is_odd = false};
+      return apply_relu;
     case Activation::linear:
-      return {.apply = apply_linear, .is_odd = true};
+      return apply_linear;
     case Activation::tanh:
-      return {.apply = simd::tanh_sigmoid, .is_odd = true};
+      return simd::tanh_sigmoid;
   }
   throw std::logic_error("internal error: every activation has an array form");
 }

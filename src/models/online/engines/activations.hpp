@@ -7,13 +7,8 @@
 
 namespace etasweep::online {
 
-struct ArrayActivation {
-  /// g(x) into `value`, which may be x itself, and g′(x) into `slope` unless that is null.
-  void (*apply)(std::span<const double> x, double* value, double* slope);
-
-  /// g(−x) = −g(x), so that a unit with J, w and bias all negated computes the same function.
-  bool is_odd;
-};
+/// Puts g(x) into `value`, which may be x itself, and g′(x) into `slope` unless that is null.
+using ArrayActivation = void (*)(std::span<const double> x, double* value, double* slope);
 
 ArrayActivation array_activation(Activation activation);
 

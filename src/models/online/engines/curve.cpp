@@ -1,9 +1,9 @@
 // The measure `curve`: eg and the order parameters after round(αN) examples.
 #include <cmath>
 
-#include "models/online/engines/matching.hpp"
 #include "models/online/engines/training.hpp"
 #include "models/online/generalisation.hpp"
+#include "models/online/matching.hpp"
 
 namespace etasweep::online {
 namespace {

@@ -139,7 +139,7 @@ class DirectStudent final : public Students {
   }
 
   void activate(Activation activation, std::size_t first, std::size_t count) {
-    array_activation(activation).apply({&fields_[first], count}, &values_[first], &slopes_[first]);
+    array_activation(activation)({&fields_[first], count}, &values_[first], &slopes_[first]);
   }
 
   void take_full_step() {

@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/online/engines/matching.hpp"
 #include "models/online/engines/training.hpp"
 #include "models/online/generalisation.hpp"
+#include "models/online/matching.hpp"
 
 namespace etasweep::online {
 namespace {

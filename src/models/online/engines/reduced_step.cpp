@@ -127,7 +127,7 @@ HWY_NOINLINE void take_steps(ReducedState& state, std::size_t examples) {
     }
     for (std::size_t lane = 0; lane < width; lane += P::lanes) step.find_fields(t, lane);
     if (state.dynamics == Dynamics::full) {
-      state.activation.apply(state.fields.span(), state.values[0], state.slopes[0]);
+      state.activation(state.fields.span(), state.values[0], state.slopes[0]);
       for (std::size_t lane = 0; lane < width; lane += P::lanes) {
         step.template update_second_layer<Dynamics::full>(t, lane);
       }
@@ -192,9 +192,9 @@ void begin_block_in_lanes(ReducedState& state) {
   } else {
     find_teacher_fields<Pack<1>>(state);
   }
-  array_activation(state.runs.setup.teacher_activation)
-      .apply(state.teacher_values.span(), state.teacher_values[0],
-             state.dynamics == Dynamics::full ? nullptr : state.teacher_slopes[0]);
+  array_activation(state.runs.setup.teacher_activation)(
+      state.teacher_values.span(), state.teacher_values[0],
+      state.dynamics == Dynamics::full ? nullptr : state.teacher_slopes[0]);
   for (simd::Rows* weights : {&state.along, &state.across, &state.w, &state.bias})
     drop_negligible(weights->span());
 }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/online/matching.hpp"
 #include "models/online/theory/flow.hpp"
 #include "models/online/theory/theory.hpp"
 
@@ -23,6 +24,17 @@ void record(const Observation& seen, std::size_t time, Values& theory) {
   for (const char* name : {"Q", "Q_full"}) put(name, seen.mean.Q.values());
   for (const char* name : {"w", "w_full"}) put(name, seen.mean.w);
   for (const char* name : {"bias", "bias_full"}) put(name, seen.mean.bias);
+}
+
+/// With its units in the order and the signs that runs from a random start are given, so that the two
+/// compare.
+Observation matched(const Setup& setup, Observation seen) {
+  if (matched_order(setup, seen.mean).front() != 0) {  // The variances are known of the old first unit alone.
+    if (seen.w_variance != 0) seen.w_variance = not_a_number;
+    if (seen.bias_variance != 0) seen.bias_variance = not_a_number;
+  }
+  seen.mean = match_units(setup, seen.mean);
+  return seen;
 }
 
 /// A student that starts as its teacher never moves, even where rounding errors would grow.
@@ -94,7 +106,7 @@ void curve_theory(const Setup& setup, std::span<const double> times, Values& the
       if (curve.has_run_away()) std::fill(theory.of("eg").begin() + time, theory.of("eg").end(), infinity);
       return;
     }
-    record(*seen, time, theory);
+    record(setup.random_start ? matched(setup, *seen) : *seen, time, theory);
   }
 }
 

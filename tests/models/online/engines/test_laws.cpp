@@ -4,7 +4,7 @@
 
 #include "ensembles.hpp"
 #include "models/online/engines/coordinates.hpp"
-#include "models/online/engines/matching.hpp"
+#include "models/online/matching.hpp"
 
 namespace etasweep::testing {
 namespace {

@@ -3,9 +3,9 @@
 #include <limits>
 
 #include "ensembles.hpp"
-#include "models/online/engines/matching.hpp"
 #include "models/online/engines/root_search.hpp"
 #include "models/online/engines/students.hpp"
+#include "models/online/matching.hpp"
 #include "random/streams.hpp"
 #include "support/simd_targets.hpp"
 

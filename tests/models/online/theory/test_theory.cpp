@@ -25,6 +25,15 @@ std::string problems_of(const std::string& measure, const Settings& settings, En
   return text;
 }
 
+TEST_CASE("from a random start, the theory's units are matched to the teacher's as a run's are") {
+  const auto late = [](const std::string& w0, const std::string& R0) {
+    return theory_of("curve", {{"eta", "1"}, {"eta_w", "1"}, {"N", "100"}, {"w0", w0}, {"R0", R0}}, {1000});
+  };
+  CHECK_THAT(last_of(late("-1", "0.1"), "R"), WithinAbs(-1, 1e-4));
+  CHECK_THAT(last_of(late("-1", "random"), "R"), WithinAbs(1, 1e-4));
+  CHECK_THAT(last_of(late("-1", "random"), "w"), WithinAbs(1, 1e-4));
+}
+
 TEST_CASE("bad input names its cause") {
   const auto expect = [](const std::string& problems, const std::string& words) {
     CHECK_THAT(problems, ContainsSubstring(words));

@@ -13,6 +13,9 @@ namespace etasweep::online {
 /// if it points away from its teacher unit; for a spare unit that is the one it is most nearly parallel to.
 OrderParameters match_units(const Setup& setup, const OrderParameters& state);
 
+/// The old number of each unit in that new order.
+std::vector<std::size_t> matched_order(const Setup& setup, const OrderParameters& state);
+
 /// A column for each row, no two the same, with the greatest sum of finite `scores`. Needs rows ≤ columns.
 std::vector<std::size_t> best_assignment(const Matrix& scores);
 

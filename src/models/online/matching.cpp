@@ -1,10 +1,10 @@
-#include "models/online/engines/matching.hpp"
+#include "models/online/matching.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "models/online/engines/activations.hpp"
+#include "models/online/activation.hpp"
 
 namespace etasweep::online {
 namespace {
@@ -84,25 +84,10 @@ double unit_cosine(const Setup& setup, const OrderParameters& state, std::size_t
 
 /// −1 if, through an odd activation, student unit i imitates teacher unit n by pointing away from it; else 1.
 double imitation_sign(const Setup& setup, const OrderParameters& state, std::size_t i, std::size_t n) {
-  return array_activation(setup.activation).is_odd && state.w[i] * setup.v[n] < 0 ? -1 : 1;
+  return form_of(setup.activation).is_odd() && state.w[i] * setup.v[n] < 0 ? -1 : 1;
 }
 
-/// The old number of each unit in the new order.
-std::vector<std::size_t> matched_order(const Setup& setup, const OrderParameters& state, bool may_mirror) {
-  if (setup.K == 1) return {0};
-  Matrix scores(std::min(setup.K, setup.M), setup.K);
-  for (std::size_t n = 0; n < scores.rows(); ++n) {
-    for (std::size_t i = 0; i < setup.K; ++i) {
-      const double cosine = unit_cosine(setup, state, i, n);
-      scores(n, i) = may_mirror ? std::abs(cosine) : cosine * imitation_sign(setup, state, i, n);
-    }
-  }
-  std::vector<std::size_t> order = best_assignment(scores);
-  for (std::size_t i = 0; i < setup.K; ++i) {
-    if (std::find(order.begin(), order.end(), i) == order.end()) order.push_back(i);
-  }
-  return order;
-}
+bool may_mirror_units(const Setup& setup) { return setup.trains_w() && form_of(setup.activation).is_odd(); }
 
 std::size_t nearest_teacher_unit(const Setup& setup, const OrderParameters& state, std::size_t i) {
   std::size_t nearest = 0;
@@ -145,9 +130,25 @@ double specialisation(const Setup& setup, const OrderParameters& state) {
 
 std::vector<std::size_t> best_assignment(const Matrix& scores) { return Assignment(scores).columns(); }
 
+std::vector<std::size_t> matched_order(const Setup& setup, const OrderParameters& state) {
+  if (setup.K == 1) return {0};
+  Matrix scores(std::min(setup.K, setup.M), setup.K);
+  for (std::size_t n = 0; n < scores.rows(); ++n) {
+    for (std::size_t i = 0; i < setup.K; ++i) {
+      const double cosine = unit_cosine(setup, state, i, n);
+      scores(n, i) = may_mirror_units(setup) ? std::abs(cosine) : cosine * imitation_sign(setup, state, i, n);
+    }
+  }
+  std::vector<std::size_t> order = best_assignment(scores);
+  for (std::size_t i = 0; i < setup.K; ++i) {
+    if (std::find(order.begin(), order.end(), i) == order.end()) order.push_back(i);
+  }
+  return order;
+}
+
 OrderParameters match_units(const Setup& setup, const OrderParameters& state) {
-  const bool may_mirror = setup.trains_w() && array_activation(setup.activation).is_odd;
-  const std::vector<std::size_t> order = matched_order(setup, state, may_mirror);
+  const bool may_mirror = may_mirror_units(setup);
+  const std::vector<std::size_t> order = matched_order(setup, state);
   std::vector<double> sign(setup.K, 1);
   for (std::size_t i = 0; may_mirror && i < setup.K; ++i) {
     const std::size_t n = i < setup.M ? i : nearest_teacher_unit(setup, state, order[i]);
