@@ -290,7 +290,8 @@ std::optional<Document> parse_document(std::string_view bytes, std::string_view 
 std::string to_yaml(const Node& root) {
   YAML::Emitter out;
   emit(out, root, 0);
-  return fmt::format("name: {}\n{}\n", double_quoted(root.find("name")->text), out.c_str());
+  const Node* name = root.find("name");
+  return (name != nullptr ? "name: " + double_quoted(name->text) + "\n" : "") + out.c_str() + "\n";
 }
 
 }  // namespace etasweep::job

@@ -55,7 +55,7 @@ struct Document {
 std::optional<Document> parse_document(std::string_view bytes, std::string_view source, bool with_lines,
                                        Problems& problems);
 
-/// A valid job, which has its name, as YAML that parse_document reads back the same.
+/// A valid job as YAML that parse_document reads back the same.
 std::string to_yaml(const Node& root);
 
 }  // namespace etasweep::job
