@@ -100,7 +100,7 @@ def test_a_training_error_that_ends_at_zero_leaves_the_figure_in_shape(etasweep)
     params = {"eta": 0.1, "N": 20, "alpha": [0.5, 2], "t": [0, 1, 10, ".inf"]}
     etasweep("run", etasweep.job(model="batch", measure="curve", runs=3, params=params))
     canvas = drawn(etasweep.folder / "job.h5", "job")
-    canvas.savefig(etasweep.folder / "job.png")
+    canvas.render("png", 50)
     assert canvas.axes[1].get_ylim()[0] > 1e-4
 
 

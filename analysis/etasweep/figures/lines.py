@@ -80,7 +80,7 @@ def _draw_runs(axes: Axes, rows: Frame, places: Any, quantity: Quantity, look: L
 
 
 def _draw_limit(axes: Axes, rows: Frame, quantity: Quantity, look: Look) -> None:
-    """The value at infinite time, as an arrowhead at the right edge. One that is off the scale is not shown."""
+    """The value at infinite time, as an arrowhead at the right edge, unless it is off the scale."""
     values = finite(
         bounded(np.concatenate([column(rows, name) for name in (quantity.theory, quantity.mean)]))
     )

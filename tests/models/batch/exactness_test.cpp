@@ -9,9 +9,9 @@
 #include "models/batch/engines/run.hpp"
 #include "models/batch/engines/simulation.hpp"
 #include "models/batch/engines/tridiagonal.hpp"
-#include "simd/target.hpp"
 #include "support/catch.hpp"
 #include "support/point_study.hpp"
+#include "support/simd_targets.hpp"
 
 namespace etasweep::batch {
 namespace {
@@ -365,8 +365,8 @@ TEST_CASE("no bit depends on the SIMD target, the group or the interruptions") {
     CHECK(bool(to_bytes(interrupted_runs(study, engine, 2, 3000).data()) == expected));
     CHECK(bool(expected.ends_with(to_bytes(study.runs(engine, 1, 1).data()).substr(8))));
     const std::string theory = to_bytes(study.theory().data());
-    for (auto target = simd_targets().rbegin(); target != simd_targets().rend(); ++target) {
-      use_simd_target(*target);
+    for (const std::string& target : simd_targets()) {
+      const testing::OnTarget switched(target);
       CHECK(bool(to_bytes(study.runs(engine, 2).data()) == expected));
       CHECK(bool(to_bytes(study.theory().data()) == theory));
     }
