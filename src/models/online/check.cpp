@@ -27,7 +27,6 @@ constexpr std::size_t max_quadrature_fields = 6;
 
 /// The most units, or fast variables, whose covariance theory solves for: the work grows as the sixth power.
 constexpr std::size_t max_stability_units = 32;
-constexpr std::size_t max_fluctuating_units = 8;
 
 bool is_linearised(std::string_view measure) { return measure == "stability" || measure == "critical"; }
 
@@ -178,7 +177,6 @@ void check_size(const Request& request, const Setup& setup, Problems& problems) 
 
 std::string fluctuation_obstacle(const Setup& setup) {
   const bool has_tanh = setup.activation == Activation::tanh || setup.teacher_activation == Activation::tanh;
-  if (setup.K > max_fluctuating_units) return fmt::format("fast scaling with K > {}", max_fluctuating_units);
   if (setup.trains_w() && setup.trains_bias() && (has_tanh || setup.K + setup.M > 4)) {
     return "fast scaling of w and biases together, with tanh or K + M > 4";
   }

@@ -8,6 +8,7 @@ etasweep_module(online_theory
     forces.cpp
     geometry.cpp
     joint_closure.cpp
+    monomial.cpp
     plateau.cpp
     relaxed_variables.cpp
     residual_moments.cpp

@@ -46,12 +46,11 @@ class NestedQuadrature {
  public:
   NestedQuadrature(const Setup& setup, const OrderParameters& state, std::span<const Monomial> wanted,
                    StopToken stop)
-      : setup_(setup),
-        w_(state.w),
-        wanted_(wanted),
-        stop_(stop),
-        count_(setup.K + setup.M),
-        sums_(wanted.size()) {
+      : setup_(setup), w_(state.w), stop_(stop), count_(setup.K + setup.M), sums_(wanted.size()) {
+    for (const Monomial monomial : wanted) {
+      Exponents& exponents = wanted_.emplace_back();
+      for (std::size_t i = 0; i <= setup.K; ++i) exponents[i] = monomial.exponent(i);
+    }
     const Fields fields = joint_fields(setup, state);
     L_ = triangular_root(fields.covariance);
     std::copy(fields.mean.begin(), fields.mean.end(), means_.begin());
@@ -68,6 +67,7 @@ class NestedQuadrature {
   }
 
  private:
+  using Exponents = std::array<unsigned, max_fields>;
   using Means = std::array<double, max_fields>;
 
   /// What the outer dimensions have fixed.
@@ -160,8 +160,8 @@ class NestedQuadrature {
     r[2] += noise * r[0];
     mass_ += r[0];
     for (std::size_t j = 0; j < wanted_.size(); ++j) {
-      double term = r[exponent_of(wanted_[j], setup_.K)];
-      for (std::size_t i = 0; i < setup_.K; ++i) term *= powers_[i][exponent_of(wanted_[j], i)];
+      double term = r[wanted_[j][setup_.K]];
+      for (std::size_t i = 0; i < setup_.K; ++i) term *= powers_[i][wanted_[j][i]];
       sums_[j] += term;
     }
     r.fill(0);
@@ -169,7 +169,7 @@ class NestedQuadrature {
 
   const Setup& setup_;
   const std::vector<double>& w_;
-  std::span<const Monomial> wanted_;
+  std::vector<Exponents> wanted_;
   StopToken stop_;
   std::size_t count_;
   Matrix L_;

@@ -16,6 +16,8 @@
 namespace etasweep::online {
 namespace {
 
+constexpr auto variable = Monomial::variable;
+
 class FluctuatingWeights final : public FastVariables {
  public:
   FluctuatingWeights(const Setup& setup, StopToken stop)
@@ -30,7 +32,7 @@ class FluctuatingWeights final : public FastVariables {
     fields_ = joint_fields(setup_, state_);
     if (!solve_mean()) return false;
     example_ = residual_moments(setup_, state_, exact_ ? 8 : 4, stop_);
-    moments_ = {{0, 1}};
+    moments_ = {{Monomial(), 1}};
     for (std::size_t i = 0; i < setup_.K; ++i) moments_[variable(i)] = 0;
     if (!solve_moments(2)) return false;
     if (exact_) return solve_moments(3) && solve_moments(4);
@@ -60,12 +62,12 @@ class FluctuatingWeights final : public FastVariables {
   /// A term of the expansion of ∏ d′_i: coefficient · (powers of d) · (powers of g and r).
   struct Expanded {
     double coefficient = 1;
-    Monomial of_d = 0;
-    Monomial of_example = 0;
+    Monomial of_d;
+    Monomial of_example;
     bool unmoved = true;  ///< Every factor so far is (1 − ηλ) d_i.
   };
 
-  double covariance(std::size_t i, std::size_t k) const { return moments_.at(variable(i) + variable(k)); }
+  double covariance(std::size_t i, std::size_t k) const { return moments_.at(variable(i) * variable(k)); }
 
   bool solve_mean() {
     averages_.compute_values(fields_);
@@ -83,26 +85,27 @@ class FluctuatingWeights final : public FastVariables {
     return true;
   }
 
-  /// Adds the mean of term · ∏ d′_i over `factors` to the coefficients of the moments of d. The unmoved term
-  /// is left out, since for small η it all but cancels against the moment itself.
-  void expand(std::span<const std::size_t> factors, const Expanded& term, WeightMoments& coefficients) const {
+  /// Adds the mean of term · ∏ d′_i over the factors of `product` from `next` on to the coefficients of the
+  /// moments of d. The unmoved term is left out, since for small η it all but cancels against the moment
+  /// itself.
+  void expand(Monomial product, unsigned next, const Expanded& term, WeightMoments& coefficients) const {
     if (term.coefficient == 0) return;
-    if (factors.empty()) {
+    if (next == product.degree()) {
       if (!term.unmoved) coefficients[term.of_d] += term.coefficient * example_.at(term.of_example);
       return;
     }
-    const std::size_t i = factors.front();
+    const std::size_t i = product[next];
     const auto add = [&](double coefficient, Monomial of_d, Monomial of_example, bool unmoved = false) {
-      expand(factors.subspan(1),
-             {term.coefficient * coefficient, term.of_d + of_d, term.of_example + of_example,
+      expand(product, next + 1,
+             {term.coefficient * coefficient, term.of_d * of_d, term.of_example * of_example,
               term.unmoved && unmoved},
              coefficients);
     };
     const double decay = setup_.eta_w * setup_.weight_decay_w;
-    add(1 - decay, variable(i), 0, true);
-    add(-decay * state_.w[i], 0, 0);
-    add(setup_.eta_w, 0, variable(i) + variable(setup_.K));
-    for (std::size_t j = 0; j < setup_.K; ++j) add(-setup_.eta_w, variable(j), variable(i) + variable(j));
+    add(1 - decay, variable(i), {}, true);
+    add(-decay * state_.w[i], {}, {});
+    add(setup_.eta_w, {}, variable(i) * variable(setup_.K));
+    for (std::size_t j = 0; j < setup_.K; ++j) add(-setup_.eta_w, variable(j), variable(i) * variable(j));
   }
 
   /// False if the moments of this degree grow without bound.
@@ -116,12 +119,12 @@ class FluctuatingWeights final : public FastVariables {
     Matrix change = Matrix::diagonal(unknowns.size(), unknowns.size(), unmoved_change);
     std::vector<double> sink(unknowns.size());
     for (std::size_t row = 0; row < unknowns.size(); ++row) {
+      stop_.poll();
       WeightMoments coefficients;
-      expand(variables_of(unknowns[row]), {}, coefficients);
+      expand(unknowns[row], 0, {}, coefficients);
       for (const auto& [monomial, coefficient] : coefficients) {
-        const std::size_t column = std::find(unknowns.begin(), unknowns.end(), monomial) - unknowns.begin();
-        if (column < unknowns.size()) {
-          change(row, column) += coefficient;
+        if (monomial.degree() == degree) {
+          change(row, std::ranges::lower_bound(unknowns, monomial) - unknowns.begin()) += coefficient;
         } else {
           sink[row] -= coefficient * moments_.at(monomial);
         }
@@ -136,11 +139,10 @@ class FluctuatingWeights final : public FastVariables {
 
   void close_as_gaussian() {
     for (const Monomial monomial : monomials(setup_.K, 3)) moments_[monomial] = 0;
-    for (const Monomial monomial : monomials(setup_.K, 4)) {
-      const std::vector<std::size_t> i = variables_of(monomial);
-      moments_[monomial] = covariance(i[0], i[1]) * covariance(i[2], i[3]) +
-                           covariance(i[0], i[2]) * covariance(i[1], i[3]) +
-                           covariance(i[0], i[3]) * covariance(i[1], i[2]);
+    for (const Monomial i : monomials(setup_.K, 4)) {
+      moments_[i] = covariance(i[0], i[1]) * covariance(i[2], i[3]) +
+                    covariance(i[0], i[2]) * covariance(i[1], i[3]) +
+                    covariance(i[0], i[3]) * covariance(i[1], i[2]);
     }
   }
 

@@ -43,7 +43,8 @@ double Forces::moment_of_u(std::span<const std::size_t> indices, Monomial fluctu
   if (indices.empty()) return moments_->at(fluctuations);
   const std::size_t a = indices.front();
   const double from_mean = u_[a] * moment_of_u(indices.subspan(1), fluctuations);
-  return a < setup_.K ? from_mean - moment_of_u(indices.subspan(1), fluctuations + variable(a)) : from_mean;
+  return a < setup_.K ? from_mean - moment_of_u(indices.subspan(1), fluctuations * Monomial::variable(a))
+                      : from_mean;
 }
 
 double Forces::second_moment(std::size_t a, std::size_t b) const {

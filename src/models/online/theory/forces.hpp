@@ -2,18 +2,12 @@
 // e = Σ u_a g_a + noise over all K + M fields, and δ_i = −u_i g′_i e.
 #pragma once
 
-#include <cstdint>
 #include <map>
 
 #include "models/online/theory/field_averages.hpp"
+#include "models/online/theory/monomial.hpp"
 
 namespace etasweep::online {
-
-/// A product of powers of up to sixteen variables, with four bits for each exponent: adding multiplies.
-using Monomial = std::uint64_t;
-
-constexpr Monomial variable(std::size_t index) { return Monomial{1} << (4 * index); }
-constexpr unsigned exponent_of(Monomial monomial, std::size_t index) { return monomial >> (4 * index) & 15U; }
 
 /// The central moments of w, of degrees 0 to 4.
 using WeightMoments = std::map<Monomial, double>;
@@ -41,7 +35,7 @@ class Forces {
   Matrix diffusion;             ///< ⟨δ_i δ_k⟩.
 
  private:
-  double moment_of_u(std::span<const std::size_t> indices, Monomial fluctuations = 0) const;
+  double moment_of_u(std::span<const std::size_t> indices, Monomial fluctuations = {}) const;
   double second_moment(std::size_t a, std::size_t b) const;
 
   const Setup& setup_;

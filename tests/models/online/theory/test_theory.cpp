@@ -201,6 +201,16 @@ TEST_CASE("a large slow rate, a small fast one and the intermediate scaling have
   CHECK_THAT(eg("fast", "1e-9"), WithinRel(eg("0.5", "1"), 1e-7));
 }
 
+TEST_CASE("the fast weights of a large linear committee have the variance of least mean squares") {
+  // With orthonormal units, the residual is independent of the student's fields and has the variance K(1 −
+  // R²).
+  const Settings settings = {{"activation", "linear"}, {"K", "18"},       {"R0", "0.6"},
+                             {"eta", "0.01"},          {"eta_w", "0.02"}, {"scaling", "fast"}};
+  Values start = theory_of("curve", settings, {0});
+  CHECK_THAT(start.of("w")[0], WithinRel(0.6, 1e-12));
+  CHECK_THAT(start.of("w_var")[0], WithinRel(0.02 * 18 * (1 - 0.36) / (2 - 0.02 * (18 + 2)), 1e-11));
+}
+
 TEST_CASE("theory ends where a moment or the branch does") {
   const Settings heavy = {{"eta", "1"}, {"R0", "0.3"}, {"scaling", "fast"}, {"eta_w", "3.2"}};
   CHECK(std::isnan(last_of(theory_of("curve", heavy, {0}), "eg")));
