@@ -142,20 +142,25 @@ double dense_gradient_kernel(const DenseGradient& problem) {
   return squares;
 }
 
-HWY_INLINE void add_to_tile(const double* left, const double* right, std::size_t depth, double* tile) {
-  Eight sums[rows_at_once];
-  for (std::size_t k = 0; k < rows_at_once; ++k) {
+// Fewer than eight independent sums would leave the CPU waiting for each multiply-add.
+constexpr std::size_t tiles_at_once = vector_lanes == block ? 2 : 1;
+
+HWY_INLINE void add_to_tiles(const double* left, const double* right, std::size_t depth,
+                             const std::array<double*, tiles_at_once>& tiles) {
+  constexpr std::size_t rows = tiles_at_once * rows_at_once;
+  const auto row = [&](std::size_t k) { return tiles[k / rows_at_once] + k % rows_at_once * block; };
+  Eight sums[rows];
+  for (std::size_t k = 0; k < rows; ++k) {
     sums[k] = Eight::all(0);
-    __builtin_prefetch(tile + k * block);  // It arrives while the sums are formed.
+    __builtin_prefetch(row(k));  // It arrives while the sums are formed.
   }
 #pragma GCC unroll 4
   for (std::size_t at = 0; at < depth * block; at += block) {
     const Eight columns = Eight::load(right + at);
-#pragma GCC unroll 4
-    for (std::size_t k = 0; k < rows_at_once; ++k) sums[k] = sums[k].plus(Eight::all(left[at + k]), columns);
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < rows; ++k) sums[k] = sums[k].plus(Eight::all(left[at + k]), columns);
   }
-  for (std::size_t k = 0; k < rows_at_once; ++k)
-    (Eight::load(tile + k * block) + sums[k]).store(tile + k * block);
+  for (std::size_t k = 0; k < rows; ++k) (Eight::load(row(k)) + sums[k]).store(row(k));
 }
 
 void add_outer_products_kernel(std::span<const double> panel, std::size_t size, double* triangle) {
@@ -164,9 +169,12 @@ void add_outer_products_kernel(std::span<const double> panel, std::size_t size, 
   for (std::size_t top = 0; top < size; top += band) {
     const std::size_t bottom = std::min(size, top + band);
     for (std::size_t j = 0; j < bottom; j += block) {
-      for (std::size_t i = std::max(top, j); i < bottom; i += rows_at_once) {
+      for (std::size_t i = std::max(top, j); i < bottom; i += tiles_at_once * rows_at_once) {
         const double* left = &panel[i / block * block * depth + i % block];
-        add_to_tile(left, &panel[j * depth], depth, triangle + tile_offset(i, j));
+        std::array<double*, tiles_at_once> tiles;
+        for (std::size_t k = 0; k < tiles_at_once; ++k)
+          tiles[k] = triangle + tile_offset(i + k * rows_at_once, j);
+        add_to_tiles(left, &panel[j * depth], depth, tiles);
       }
     }
   }
