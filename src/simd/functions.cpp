@@ -24,6 +24,12 @@ struct Log {
     return {logarithm(x), x};
   }
 };
+struct Asin {
+  template <class P>
+  static HWY_INLINE Sloped<P> of(const P& x) {
+    return {arcsine(x), x};
+  }
+};
 struct ErfValue {
   template <class P>
   static HWY_INLINE Sloped<P> of(const P& x) {
@@ -72,6 +78,7 @@ void map(std::span<const double> x, double* first, double* second) {
 
 void map_exp(std::span<const double> x, double* value) { map<Exp>(x, value, nullptr); }
 void map_log(std::span<const double> x, double* value) { map<Log>(x, value, nullptr); }
+void map_asin(std::span<const double> x, double* value) { map<Asin>(x, value, nullptr); }
 // erf has short chains and many live values, so a wider pack would only run out of registers.
 void map_erf(std::span<const double> x, double* value, double* slope) {
   if (slope == nullptr) return map<ErfValue>(x, value, nullptr);
@@ -89,11 +96,13 @@ namespace etasweep::simd {
 
 HWY_EXPORT(map_exp);
 HWY_EXPORT(map_log);
+HWY_EXPORT(map_asin);
 HWY_EXPORT(map_erf);
 HWY_EXPORT(map_tanh);
 
 void exp(std::span<const double> x, double* value) { HWY_DYNAMIC_DISPATCH(map_exp)(x, value); }
 void log(std::span<const double> x, double* value) { HWY_DYNAMIC_DISPATCH(map_log)(x, value); }
+void asin(std::span<const double> x, double* value) { HWY_DYNAMIC_DISPATCH(map_asin)(x, value); }
 void erf_sigmoid(std::span<const double> x, double* value, double* slope) {
   HWY_DYNAMIC_DISPATCH(map_erf)(x, value, slope);
 }

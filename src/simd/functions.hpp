@@ -12,6 +12,9 @@ void exp(std::span<const double> x, double* value);
 /// ln x for positive, normal x, with a relative error below 3ε.
 void log(std::span<const double> x, double* value);
 
+/// asin x, with a relative error below 3ε; NaN for |x| > 1.
+void asin(std::span<const double> x, double* value);
+
 /// erf(x/√2) for any x, with a relative error below 4ε; and unless `slope` is null the derivative, with an
 /// absolute error below 2ε. NaN gives NaN.
 void erf_sigmoid(std::span<const double> x, double* value, double* slope = nullptr);

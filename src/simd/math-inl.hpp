@@ -1,6 +1,6 @@
 // Elementary functions of a Pack, with the same bits on every target. simd/functions.hpp states their errors.
 //
-// The polynomials for exp and log are Chebyshev interpolants on the stated intervals.
+// The polynomials for exp, log and asin are Chebyshev interpolants on the stated intervals.
 #if defined(ETASWEEP_SIMD_MATH_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef ETASWEEP_SIMD_MATH_INL
 #undef ETASWEEP_SIMD_MATH_INL
@@ -64,6 +64,23 @@ HWY_INLINE P logarithm(const P& x) {
       polynomial(s * s, 2.0, 0.666666666666667, 0.39999999999899444, 0.2857142862600327, 0.22222211130259878,
                  0.18182889455674947, 0.15331710618210773, 0.14616585424888623);
   return (k * std::numbers::ln2).plus(s, series);
+}
+
+/// asin x = x + x z p(z) with z = x² ≤ ¼. Beyond ½, asin x = π/2 − 2 asin √((1 − x)/2).
+template <class P>
+HWY_INLINE P arcsine(const P& x) {
+  const P a = x.abs();
+  const P half = P::all(0.5);
+  const P z = P::if_less(a, half, a * a, half.minus(half, a));
+  const P s = P::if_less(a, half, a, z.sqrt());
+  const P z2 = z * z;
+  const P even =
+      polynomial(z2, 0.16666666666666669, 0.04464285714635543, 0.02237217294214989, 0.013971212973552933,
+                 0.01032281435018578, 0.01740087944269402, 0.028757851367421566);
+  const P odd = polynomial(z2, 0.07499999999998433, 0.030381944138531247, 0.017352392720869973,
+                           0.011479177415184906, 0.005457506718640358, -0.014851887071247204);
+  const P angle = s.plus(s * z, even.plus(z, odd));
+  return P::if_less(a, half, angle, P::all(std::numbers::pi / 2).minus(P::all(2), angle)) | x.sign_bit();
 }
 
 template <class P>

@@ -90,6 +90,16 @@ TEST_CASE("log keeps its stated error and its bits on every target") {
   }
 }
 
+TEST_CASE("asin keeps its stated error and its bits on every target") {
+  for (const Array& x : {spread(-1, 1), spread(0.49, 0.51), spread(1 - 1e-12, 1), magnitudes(-300, 0)}) {
+    check_function(simd::asin, x, asinl, 3);
+  }
+  Array edges = {-1, 1 + epsilon};
+  simd::asin(edges, edges.data());
+  CHECK(edges[0] == -std::numbers::pi / 2);
+  CHECK(std::isnan(edges[1]));
+}
+
 TEST_CASE("erf keeps its stated error and its bits on every target") {
   check_sigmoid(
       simd::erf_sigmoid, [](long double x) { return erfl(x / sqrtl(2)); },

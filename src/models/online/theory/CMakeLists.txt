@@ -1,5 +1,6 @@
 etasweep_module(online_theory
   SOURCES
+    centred_erf.cpp
     curve.cpp
     field_averages.cpp
     field_quadrature.cpp
@@ -15,6 +16,6 @@ etasweep_module(online_theory
     stability.cpp
     teacher_moments.cpp
   PUBLIC etasweep_online_setup etasweep_dynamics
-  PRIVATE etasweep_quadrature Boost::headers)
+  PRIVATE etasweep_quadrature etasweep_simd Boost::headers)
 # The loops run over a handful of units, too few to repay the set-up of vector code.
 target_compile_options(etasweep_online_theory PRIVATE $<$<CONFIG:Release>:-O2 -fno-tree-vectorize>)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "numerics/orthant.hpp"
+#include "simd/functions.hpp"
 
 namespace etasweep::online {
 namespace {
@@ -132,22 +133,25 @@ void FieldAverages::add_sigmoid_correlations(const Fields& fields, double weight
     erf.h = fields.mean[erf.field] * erf.inverse_width;
     centred = centred && erf.h == 0;
   }
-  for (ComponentPair& pair : pairs_) {
-    pair.cosine = fields.covariance.values()[pair.entry] * components_[pair.first].inverse_width *
-                  components_[pair.second].inverse_width;
-  }
+  cosines_.resize(pairs_.size());
+  std::ranges::transform(pairs_, cosines_.begin(), [&](const ComponentPair& pair) {
+    return fields.covariance.values()[pair.entry] * components_[pair.first].inverse_width *
+           components_[pair.second].inverse_width;
+  });
   const std::span<double> sums = quartic_.values();
   if (centred) {
     const double per_angle = 2 * std::numbers::inv_pi * weight;
-    for (const ComponentPair& pair : pairs_)
-      sums[pair.entry] += per_angle * pair.weight * std::asin(pair.cosine);
+    simd::asin(cosines_, cosines_.data());
+    for (std::size_t j = 0; j < pairs_.size(); ++j)
+      sums[pairs_[j].entry] += per_angle * pairs_[j].weight * cosines_[j];
     return;
   }
-  for (const ComponentPair& pair : pairs_) {
-    const double sine = std::sqrt((1 - pair.cosine) * (1 + pair.cosine));
+  for (std::size_t j = 0; j < pairs_.size(); ++j) {
+    const ComponentPair& pair = pairs_[j];
+    const double sine = std::sqrt((1 - cosines_[j]) * (1 + cosines_[j]));
     sums[pair.entry] +=
         weight * pair.weight *
-        sign_correlation(components_[pair.first].h, components_[pair.second].h, pair.cosine, sine);
+        sign_correlation(components_[pair.first].h, components_[pair.second].h, cosines_[j], sine);
   }
 }
 

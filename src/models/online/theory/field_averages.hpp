@@ -39,7 +39,6 @@ class FieldAverages {
     std::size_t second;
     std::size_t entry;  ///< Of their two fields, in a matrix's values.
     double weight;
-    double cosine = 0;
   };
 
   void add_sigmoid_slopes(const Fields& fields, std::size_t i, const Term& slope);
@@ -54,6 +53,7 @@ class FieldAverages {
   Fields twice_pinned_;
   std::vector<Component> components_;
   std::vector<ComponentPair> pairs_;
+  std::vector<double> cosines_;  ///< Of each pair.
 };
 
 }  // namespace etasweep::online

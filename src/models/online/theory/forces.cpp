@@ -27,6 +27,7 @@ Forces::Forces(const Setup& setup, StopToken stop)
       pull(response),
       diffusion(setup.K, setup.K),
       setup_(setup),
+      stop_(stop),
       averages_(setup, stop),
       u_(setup.K + setup.M) {
   std::copy(setup.v.begin(), setup.v.end(), &u_[setup.K]);
@@ -73,18 +74,22 @@ void Forces::compute_drift(const Fields& fields) {
   }
 }
 
+double Forces::noiseless_diffusion(const Fields& fields, std::size_t i, std::size_t k) {
+  const Matrix& quartic = averages_.quartic(fields, i, k);
+  const auto fixed = [&](std::size_t a, std::size_t b) { return u_[a] * u_[b]; };
+  const auto fluctuating = [&](std::size_t a, std::size_t b) { return moment_of_u(std::array{i, k, a, b}); };
+  return moments_ == nullptr ? u_[i] * u_[k] * weighted_sum(quartic, fixed)
+                             : weighted_sum(quartic, fluctuating);
+}
+
 void Forces::compute_diffusion(const Fields& fields) {
+  const bool quick = moments_ == nullptr && is_centred_erf(setup_, fields);
+  if (quick) centred_erf_.square_errors(fields.covariance, u_, diffusion, stop_);
   for (std::size_t i = 0; i < setup_.K; ++i) {
     for (std::size_t k = 0; k <= i; ++k) {
-      const Matrix& quartic = averages_.quartic(fields, i, k);
-      const auto fixed = [&](std::size_t a, std::size_t b) { return u_[a] * u_[b]; };
-      const auto fluctuating = [&](std::size_t a, std::size_t b) {
-        return moment_of_u(std::array{i, k, a, b});
-      };
-      const double signal = moments_ == nullptr ? u_[i] * u_[k] * weighted_sum(quartic, fixed)
-                                                : weighted_sum(quartic, fluctuating);
-      const double noise = setup_.noise * setup_.noise * second_moment(i, k) * averages_.slope_slope(i, k);
-      diffusion(i, k) = diffusion(k, i) = signal + noise;
+      const double slopes = second_moment(i, k) * averages_.slope_slope(i, k);
+      const double signal = quick ? slopes * diffusion(i, k) : noiseless_diffusion(fields, i, k);
+      diffusion(i, k) = diffusion(k, i) = signal + setup_.noise * setup_.noise * slopes;
     }
   }
 }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "models/online/theory/centred_erf.hpp"
 #include "models/online/theory/field_averages.hpp"
 #include "models/online/theory/monomial.hpp"
 
@@ -37,9 +38,12 @@ class Forces {
  private:
   double moment_of_u(std::span<const std::size_t> indices, Monomial fluctuations = {}) const;
   double second_moment(std::size_t a, std::size_t b) const;
+  double noiseless_diffusion(const Fields& fields, std::size_t i, std::size_t k);
 
   const Setup& setup_;
+  StopToken stop_;
   FieldAverages averages_;
+  CentredErf centred_erf_;
   std::vector<double> u_;
   const WeightMoments* moments_ = nullptr;
 };
