@@ -98,8 +98,9 @@ class Sweep {
         options_.threads.value_or(std::clamp<std::size_t>(memory.workers_that_fit(), 1, usable_cores()));
     memory.require_room_for(threads);
     Workload workload = begin(std::move(studies), 1, threads);
-    ThreadPool pool(Runner(briefing(workload, threads), all_models()), threads);
-    const SweepOutcome outcome = compute(std::move(workload), pool);
+    auto pool = std::make_unique<ThreadPool>(Runner(briefing(workload, threads), all_models()), threads);
+    const SweepOutcome outcome = compute(std::move(workload), *pool);
+    pool.reset();
     return finish(outcome);
   }
 
