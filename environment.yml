@@ -36,3 +36,5 @@ dependencies:
   - pyyaml
   - scipy
   - setuptools
+  # Benchmarks
+  - time

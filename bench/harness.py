@@ -9,7 +9,7 @@ import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -110,6 +110,12 @@ class Bench:
             work()
             times.append(time.process_time() - start)
         return statistics.median(times)
+
+    def by_turns(self, *timers: Callable[["Bench"], float]) -> list[float]:
+        """The least time of each over five brief turns, so that a drift in the machine's speed cancels."""
+        brief = replace(self, seconds=self.seconds / 5)
+        turns = [[timer(brief) for timer in timers] for _ in range(5)]
+        return [min(times) for times in zip(*turns, strict=True)]
 
     def _time_model(self, part: str, job: Mapping[str, Any]) -> Timing:
         output = execute([self.program("model_timer"), part, str(self.seconds)], json.dumps(job))

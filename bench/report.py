@@ -37,6 +37,11 @@ def find_in(path: str | Path, pattern: str) -> str:
     return found.group(1).strip() if found else "unknown"
 
 
+def tuned_blas() -> str:
+    """The library that NumPy has loaded; "unknown" for the reference BLAS, which is several times slower."""
+    return find_in("/proc/self/maps", r"/(lib[^/\s]*(?:openblas|mkl_rt|blis)[^/\s]*)$")
+
+
 def describe_machine(build: Path) -> str:
     cpu = find_in("/proc/cpuinfo", r"^model name\s*:(.*)")
     vectors = find_in("/proc/cpuinfo", r"\b(avx512f)\b").replace(
@@ -45,12 +50,11 @@ def describe_machine(build: Path) -> str:
     settings = next(build.glob("CMakeFiles/*/CMakeCXXCompiler.cmake"), "none")
     compiler = " ".join(find_in(settings, rf'CMAKE_CXX_COMPILER_{key} "(.*)"') for key in ("ID", "VERSION"))
     build_type = find_in(build / "CMakeCache.txt", r"^CMAKE_BUILD_TYPE:\w+=(.*)")
-    blas = find_in("/proc/self/maps", r"/(lib[^/\s]*(?:openblas|mkl_rt|blis)[^/\s]*)$")
     return (
         f"{cpu} ({platform.machine()}, {os.environ.get('ETASWEEP_SIMD', vectors)}), "
         f"{len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}; "
         f"{compiler}, {build_type} build; "
-        f"NumPy {numpy.__version__} on {blas}, SciPy {scipy.__version__}"
+        f"NumPy {numpy.__version__} on {tuned_blas()}, SciPy {scipy.__version__}"
     )
 
 
@@ -85,6 +89,8 @@ def parse_arguments(rows: list[Row]) -> argparse.Namespace:
             parser.error(f"no row's name starts with '{wanted}'; choose from {', '.join(names)}")
     if not arguments.seconds > 0:
         parser.error("--seconds must be above 0")
+    if tuned_blas() == "unknown":
+        parser.error("NumPy runs on neither OpenBLAS, MKL nor BLIS, so its baselines would be unfairly slow")
     return arguments
 
 

@@ -1,7 +1,6 @@
 """The on-line engines against a textbook C++ loop, which must also give the same law."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from harness import Bench, Result, Row, Timing, execute, expect_same_law, format_seconds, speedup
@@ -9,7 +8,6 @@ from harness import Bench, Result, Row, Timing, execute, expect_same_law, format
 N = 1000
 ETA = 1.0
 ALPHA = 10
-TURNS = 5
 
 
 def time_curve(bench: Bench, engine: str, runs: int = 1 << 16, **changes: Any) -> Timing:
@@ -33,10 +31,7 @@ def engine_speedup(bench: Bench, engine: str, units: int, target: float) -> Resu
 
 
 def cost_ratio(bench: Bench, what: str, at_most: float | None = None, **changes: Any) -> Result:
-    """The two are timed by turns and the best of each counts, so that a drift in speed cancels."""
-    brief = replace(bench, seconds=bench.seconds / TURNS)
-    turns = [(example_seconds(brief, **changes), example_seconds(brief)) for _ in range(TURNS)]
-    ours, usual = (min(times) for times in zip(*turns, strict=True))
+    ours, usual = bench.by_turns(lambda brief: example_seconds(brief, **changes), example_seconds)
     return Result(
         f"on-line, reduced, K = M = 2: the cost of an example {what}",
         ours / usual,

@@ -69,11 +69,14 @@ def matching_tolerance(eg: list[float]) -> float:
 
 def measure_theory(bench: Bench) -> Iterator[Result]:
     params = {"K": K, "eta": ETA, "N": N}
-    ours = bench.time_theory({"model": "online", "measure": "curve", "params": {**params, "alpha": TIMES}})
-    tolerance = matching_tolerance(ours.values["eg"])
-    baseline = bench.time_call(lambda: scipy_curve(tolerance))
+    job = {"model": "online", "measure": "curve", "params": {**params, "alpha": TIMES}}
+    tolerance = matching_tolerance(bench.time_theory(job).values["eg"])
+    ours, baseline = bench.by_turns(
+        lambda brief: brief.time_theory(job).seconds,
+        lambda brief: brief.time_call(lambda: scipy_curve(tolerance)),
+    )
     work = f"on-line theory, K = M = 2, to α = 300, against solve_ivp as accurate (DOP853, {tolerance:g})"
-    yield speedup(work, ours=ours.seconds, baseline=baseline, target=100)
+    yield speedup(work, ours=ours, baseline=baseline, target=100)
 
     fast = {**params, "eta_w": 1, "scaling": "fast"}
     point = bench.time_theory({"model": "online", "measure": "stability", "params": fast})

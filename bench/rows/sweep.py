@@ -22,6 +22,8 @@ class Usage:
     megabytes: float = 0  # Peak resident memory.
     computing: float = 0  # CPU seconds of the computing threads.
     overhead: float = 0  # CPU seconds of all other threads, for as long as those compute.
+    last_computing: float = 0  # When they were last seen, by time.perf_counter.
+    publishing: float = 0  # The seconds from then to the end.
 
 
 def note_threads(pid: int, usage: Usage, seconds: dict[tuple[str, bool], float]) -> None:
@@ -34,6 +36,7 @@ def note_threads(pid: int, usage: Usage, seconds: dict[tuple[str, bool], float])
         return
     if any(computes for _, computes in threads):
         seconds.update({thread: int(text.split()[0]) / 1e9 for thread, text in threads.items()})
+        usage.last_computing = time.perf_counter()
         usage.computing = sum(value for (_, computes), value in seconds.items() if computes)
         usage.overhead = sum(seconds.values()) - usage.computing
 
@@ -54,6 +57,7 @@ def watch(*command: str | Path, threads: bool = False) -> Usage:
     if timer.returncode != 0:
         raise BenchmarkError(f"{' '.join(words)} failed:\n{messages}")
     usage.seconds = time.perf_counter() - start
+    usage.publishing = time.perf_counter() - usage.last_computing
     usage.megabytes = int(messages.split()[-1]) * 1024 / 1e6
     return usage
 
@@ -109,18 +113,20 @@ def measure_many_points(bench: Bench) -> Iterator[Result]:
 
 def measure_large_archive(bench: Bench) -> Iterator[Result]:
     point: dict[str, Any] = {"alpha": 1.5, "eta": 0.1, "N": 200, "t": span(1, 1000, 1000)}
-    runs = runs_for(bench, 120 * bench.seconds, 2000, model="batch", measure="curve", params=point)
 
-    def sweep(rates: int) -> tuple[Usage, float]:
+    def sweep(rates: int, runs: int) -> tuple[Usage, str]:
         job = write_job(bench, "batch", "curve", runs, **{**point, "eta": span(0.01, 0.3, rates)})
         usage = watch(*run_command(bench, job), threads=True)
-        return usage, (bench.folder / "result.h5").stat().st_size / 1e6
+        return usage, format_number((bench.folder / "result.h5").stat().st_size / 1e6) + " MB"
 
-    (small, small_size), (large, size) = sweep(200), sweep(2000)
-    work = f"a sweep into {format_number(size)} MB: CPU time of master, journal and interim publishing"
-    ours, baseline = format_seconds(large.overhead), format_seconds(large.computing)
-    yield Result(work, 100 * large.overhead / large.computing, "%", None, 2, ours, baseline)
-    work = f"its peak memory, against a sweep into {format_number(small_size)} MB"
+    runs = runs_for(bench, 120 * bench.seconds, 2000, model="batch", measure="curve", params=point)
+    long, size = sweep(2000, runs)
+    work = f"a sweep into {size}: CPU time of master, journal and interim publishing"
+    ours, baseline = format_seconds(long.overhead), format_seconds(long.computing)
+    yield Result(work, 100 * long.overhead / long.computing, "%", None, 2, ours, baseline)
+    yield Result("and its final publication", long.publishing, "s")
+    (small, small_size), (large, size) = sweep(2000, 2), sweep(20_000, 2)
+    work = f"peak memory of a sweep into {size}, against one into {small_size}"
     ours, baseline = f"{large.megabytes:.0f} MB", f"{small.megabytes:.0f} MB"
     yield Result(work, large.megabytes / small.megabytes, ours=ours, baseline=baseline)
 
