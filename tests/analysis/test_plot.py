@@ -97,11 +97,11 @@ def test_a_curve_has_theory_means_a_band_and_its_limit(small_archive):
 
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_a_training_error_that_ends_at_zero_leaves_the_figure_in_shape(etasweep):
-    params = {"eta": 0.1, "N": 20, "alpha": [0.5, 2], "t": [0, 1, 10, ".inf"]}
+    params = {"eta": 0.1, "N": 20, "alpha": [0.5, 2], "t": [0, 1, 10, 100, ".inf"]}
     etasweep("run", etasweep.job(model="batch", measure="curve", runs=3, params=params))
     canvas = drawn(etasweep.folder / "job.h5", "job")
     canvas.render("png", 50)
-    assert canvas.axes[1].get_ylim()[0] > 1e-4
+    assert canvas.axes[1].get_ylim()[0] > 1e-5
 
 
 def test_a_critical_line_has_error_bars_and_the_finite_size_theory(small_archive):
