@@ -50,6 +50,7 @@ class ArchiveReader {
   /// Throws InputError if the file is missing, damaged, not an archive, or of a newer format.
   explicit ArchiveReader(const std::string& path);
 
+  const std::string& path() const { return path_; }
   const h5::File& file() const { return file_; }
 
   /// Sorted.

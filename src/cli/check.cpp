@@ -71,10 +71,10 @@ int check_job(const Arguments& arguments) {
   std::vector<Assignment> assignments;
   std::vector<std::string> texts;
   for (const Study& study : studies) {
-    Plan plan = make_plan(catalog, study, static_cast<std::uint32_t>(assignments.size()), false);
+    Plan plan = make_plan(catalog, study, {.number = static_cast<std::uint32_t>(assignments.size())});
     Remainder remainder = find_remainder(catalog, plan);
-    texts.push_back(fmt::format("{}  reused: {} and {}\n  to compute: {} and {}", introduction(study),
-                                counted(remainder.points_reused, "point"),
+    texts.push_back(fmt::format("{}{}  reused: {} and {}\n  to compute: {} and {}", introduction(study),
+                                earlier_times_note(plan), counted(remainder.points_reused, "point"),
                                 counted(remainder.runs_reused, "run"),
                                 counted(plan.points.size() - remainder.points_reused, "point"),
                                 counted(remainder.runs_missing, "run")));

@@ -51,6 +51,11 @@ RunOptions read_run_options(const Arguments& arguments) {
       .archive = archive_path(arguments),
       .store = {.overwrite = arguments.has("overwrite"), .base = arguments.text("base").value_or("")},
       .threads = arguments.whole_number("threads", 1, 4096)};
+  if (arguments.has("base") && !ArchivePaths(options.store.base).archive_exists()) {
+    Console(arguments.has("quiet") || mpi::is_follower())
+        .inform(
+            fmt::format("note: --base {} does not exist, so nothing is taken from it\n", options.store.base));
+  }
   if (const std::optional<std::string> text = arguments.text("shard")) {
     options.store.shard = parse_shard(*text);
     if (!arguments.has("output")) {
@@ -128,6 +133,7 @@ class Sweep {
     }
     store_ = std::make_unique<Store>(options_.archive, all_models());
     std::vector<Assignment> assignments = store_->begin(std::move(studies), options_.store, invocation);
+    for (const Assignment& assignment : assignments) console_.inform(earlier_times_note(assignment.plan));
     const std::string on_ranks = ranks > 1 ? counted(ranks, "rank") + " of " : "";
     console_.inform(fmt::format("{}: {} on {}{}\n", options_.archive, reuse_line(assignments), on_ranks,
                                 counted(threads, "thread")));

@@ -68,8 +68,9 @@ void print_status_table(const ArchiveStatus& status) {
   } else if (status.complete() && !status.unpublished) {
     fmt::print("complete\n");
   } else {
-    fmt::print("not running{}; run the same command again to {}\n", left,
-               status.complete() ? "publish the journal" : "go on");
+    fmt::print("not running{}; run {}\n", left,
+               status.complete() ? "the same command again to publish the journal"
+                                 : "the job of the unfinished points again to go on");
   }
 }
 

@@ -32,8 +32,28 @@ std::string shard_path(const std::string& archive, Shard shard) {
   return fmt::format("{}.shard-{}-of-{}.h5", stem, shard.index, shard.count);
 }
 
+std::optional<Shard> shard_named_by(const std::string& path) {
+  const std::size_t start = path.rfind("shard-");
+  if (start == std::string::npos || !path.ends_with(".h5")) return std::nullopt;
+  const std::vector<std::string> words = split(path.substr(start, path.size() - 3 - start), '-');
+  if (words.size() != 4 || words[2] != "of") return std::nullopt;
+  const double index = parse_number(words[1]).value_or(-1);
+  const double count = parse_number(words[3]).value_or(0);
+  if (!(index >= 0 && index <= count && count >= 1 && count <= 1e6)) return std::nullopt;
+  return Shard{static_cast<std::uint32_t>(index) % static_cast<std::uint32_t>(count),
+               static_cast<std::uint32_t>(count)};
+}
+
 void refuse_conflicts_with(const std::string& archive, const std::vector<Study>& studies) {
   refuse_conflicts(Catalog::load(ArchivePaths(archive), all_models()), studies, archive);
+}
+
+std::string earlier_times_note(const Plan& plan) {
+  const std::vector<double>& times = plan.recipe.times;
+  if (times == plan.job_times) return "";
+  return fmt::format("  note: {} is also recorded at {} that its points had before, so up to {}\n",
+                     plan.study.header.name, counted(times.size() - plan.job_times.size(), "time"),
+                     format_number(times.back()));
 }
 
 std::string introduction(const Study& study) {

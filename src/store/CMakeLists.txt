@@ -4,6 +4,7 @@ etasweep_module(journal
     file.cpp
     journal.cpp
     records.cpp
+    state_names.cpp
   PUBLIC etasweep_model)
 
 etasweep_module(store

@@ -77,10 +77,13 @@ class Replay {
   void take_plan(Plan plan, bool first_time) {
     const StudyHeader header = plan.study.resolve(catalog_.models);
     conform(plan, header);
-    for (const auto& [number, target] : targets_) expect_in_journal(target.study->header.name != header.name);
-    StudyState& study = catalog_.open_study(header, plan.overwrite && first_time);
     const bool is_carried = catalog_.journals[journal_].invocation < 0;
-    std::vector<std::uint32_t> rows = study.apply(plan, first_time && !is_carried);
+    for (const auto& [number, target] : targets_)
+      expect_in_journal(is_carried || target.study->header.name != header.name);
+    StudyState& study = catalog_.open_study(header, plan.overwrite && first_time);
+    const std::size_t known_points = study.points.size();
+    std::vector<std::uint32_t> rows = is_carried ? study.adopt(plan) : study.apply(plan, first_time);
+    expect_in_journal(!is_carried || study.points.size() == known_points);
     targets_[plan.number] = {&study, std::move(rows), std::move(plan.engines)};
   }
 
@@ -185,6 +188,14 @@ StudyState& Catalog::open_study(const StudyHeader& header, bool overwrite) {
         fmt::format("study '{}' does not match the archive's: {}", header.name, join(unlike, "; ")));
   }
   return study;
+}
+
+void refuse_foreign_datasets(const Catalog& catalog) {
+  if (catalog.foreign.empty()) return;
+  throw InputError(
+      fmt::format("{} holds {}, which etasweep did not write and would lose in rewriting it; move that to a "
+                  "file of its own",
+                  catalog.archives.front().path(), join(catalog.foreign, ", ")));
 }
 
 std::int32_t Catalog::invocation_row(const Invocation& invocation) {

@@ -36,6 +36,7 @@ struct Catalog {
   std::vector<JournalFile> journal_files;
   std::optional<Forecast> forecast;  ///< The newest journal's last.
   std::vector<std::string> warnings;
+  std::vector<std::string> foreign;  ///< What someone else has added to the archive's studies.
 
   /// Throws InputError if the file at the archive's path is not an archive.
   static Catalog load(const ArchivePaths& paths, Models models, StopToken stop = {});
@@ -55,5 +56,8 @@ struct Catalog {
   /// The row of provenance with the invocation's identifier, which is added if it is new.
   std::int32_t invocation_row(const Invocation& invocation);
 };
+
+/// Throws InputError if publishing would drop something that a user has added to the archive.
+void refuse_foreign_datasets(const Catalog& catalog);
 
 }  // namespace etasweep

@@ -12,7 +12,9 @@ namespace {
 
 [[noreturn]] void refuse_newer(const std::string& study, const std::string& what) {
   throw InputError(
-      fmt::format("study '{}' has {}, which this etasweep does not know; use a newer release", study, what));
+      fmt::format("study '{}' has {}, which this etasweep does not know; unless the archive is damaged, use "
+                  "a newer release",
+                  study, what));
 }
 
 StudyHeader read_header(const StudyReader& reader, const Models& models) {
@@ -40,6 +42,15 @@ StudyHeader read_header(const StudyReader& reader, const Models& models) {
     if (std::none_of(known.begin(), known.end(), has_name)) refuse_newer(header.name, "the column " + name);
   }
   return header;
+}
+
+void list_foreign_members(const StudyReader& reader, std::vector<std::string>& foreign) {
+  for (const std::string& name : reader.group().members()) {
+    const bool is_ours = reader.group().has_group(name)
+                             ? name == "network" || name == "unfinished"
+                             : reader.dataset(name).text_attribute("role").has_value();
+    if (!is_ours) foreign.push_back(reader.name() + "/" + name);
+  }
 }
 
 class StudyLoader {
@@ -165,6 +176,7 @@ void load_archive(Catalog& catalog, const std::string& path, StopToken stop) {
     for (const std::string& name : archive.study_names()) {
       const StudyReader reader = archive.study(name);
       StudyLoader(reader, catalog.open_study(read_header(reader, catalog.models), false)).load(stop);
+      list_foreign_members(reader, catalog.foreign);
       if (reader.group().has_group("unfinished"))
         catalog.replay_unfinished(reader.dataset("unfinished/records").bytes());
     }

@@ -29,13 +29,30 @@ auto worth(const StudyState& study, const PointState& state) {
                     state.revision, state.theory_revision, !state.is_stale);
 }
 
+// What one side has of a point, beside its stored values.
+struct Work {
+  const Recipe& recipe;
+  std::vector<Piece> pieces;
+  std::uint64_t runs = 0;
+  bool finishes_point = false;
+};
+
+Work work_of(const StudyState& study, std::size_t row) {
+  Work work{.recipe = study.recipe_of(row), .pieces = study.pieces_of(row)};
+  if (work.pieces.empty()) return work;
+  for (const Piece& piece : work.pieces) work.runs += piece.end - piece.begin;
+  const Assembly assembly = study.assemble(row);
+  work.finishes_point = assembly.complete() && !assembly.stored_suffices;
+  return work;
+}
+
 class StudyMerge {
  public:
   StudyMerge(StudyState& study, const StudyState& other, const std::string& other_name,
-             const Renumbering& numbers)
-      : study_(study), other_(other), other_name_(other_name), numbers_(numbers) {}
+             const Renumbering& numbers, MergeOutcome& outcome)
+      : study_(study), other_(other), other_name_(other_name), numbers_(numbers), outcome_(outcome) {}
 
-  bool merge(Shard shard) {
+  void merge(Shard shard) {
     if (const auto unlike = differences(study_.header, other_.header); !unlike.empty())
       refuse(join(unlike, "; "));
     PointTable taken(other_.points.width());
@@ -49,14 +66,29 @@ class StudyMerge {
     const std::size_t size_before = study_.points.size() + study_.header.times.size();
     study_.join_times(other_.header.times);
     const std::vector<std::uint32_t> joined = study_.join_points(taken);
-    changed_ = study_.points.size() + study_.header.times.size() > size_before;
+    outcome_.changed |= study_.points.size() + study_.header.times.size() > size_before;
+    std::vector<bool> drops_own_pieces(study_.points.size());
+    std::vector<Piece> taken_pieces;
     for (std::size_t row = 0; row < rows.size(); ++row) {
       if (rows[row] == not_taken) continue;
-      rows[row] = joined[rows[row]];
-      merge_point(study_.states[rows[row]], row);
+      const std::uint32_t own_row = joined[rows[row]];
+      const Work own = work_of(study_, own_row);
+      const Work theirs = work_of(other_, row);
+      merge_point(study_.states[own_row], row);
+      const Choice choice = choose_pieces(own_row, own, theirs);
+      drops_own_pieces[own_row] = !choice.own;
+      if (!choice.theirs) continue;
+      study_.states[own_row].recipe = study_.recipe_index(theirs.recipe);
+      for (Piece piece : theirs.pieces) {
+        piece.row = own_row;
+        piece.journal = static_cast<std::uint16_t>(piece.journal + numbers_.first_journal);
+        taken_pieces.push_back(piece);
+      }
     }
-    merge_pieces(rows);
-    return changed_;
+    std::erase_if(study_.pieces, [&](const Piece& piece) { return drops_own_pieces[piece.row]; });
+    study_.pieces.insert(study_.pieces.end(), taken_pieces.begin(), taken_pieces.end());
+    study_.sort_pieces();
+    outcome_.changed |= !taken_pieces.empty();
   }
 
  private:
@@ -75,9 +107,13 @@ class StudyMerge {
     theirs.time_set = study_.time_set_index(other_.time_sets[theirs.time_set]);
     theirs.message = study_.message_index(other_.messages[theirs.message]);
     theirs.source = static_cast<std::uint16_t>(theirs.source + numbers_.first_archive);
+    theirs.recipe = own.recipe;
     theirs.invocation = numbers_.invocation(theirs.invocation);
     if (take_theirs) std::swap(own, theirs);
-    changed_ = changed_ || take_theirs;
+    outcome_.changed |= take_theirs;
+    if (theirs.has_values && !covers(study_.time_sets[own.time_set], study_.time_sets[theirs.time_set])) {
+      outcome_.losing_times.insert(theirs.source);
+    }
 
     // What the other side still wanted, this one wants too.
     own.runs_wanted = std::max(own.runs_wanted, theirs.runs_wanted);
@@ -87,35 +123,39 @@ class StudyMerge {
     if (own.engine == Engine::none) own.engine = theirs.engine;
   }
 
-  // Pieces of two recipes cannot be kept side by side. Parts of an ensemble can be computed again, but a
-  // finished point that is only in a journal must not be dropped.
-  void merge_pieces(const std::vector<std::uint32_t>& rows) {
-    if (other_.pieces.empty()) return;
-    if (study_.pieces.empty()) study_.recipe = other_.recipe;
-    for (Piece piece : other_.pieces) {
-      if (rows[piece.row] == not_taken) continue;
-      if (study_.recipe != other_.recipe) {
-        if (!other_.assemble(piece.row).complete()) continue;
-        refuse("both have unpublished work, for other times or by another release; run its job again first");
-      }
-      piece.row = rows[piece.row];
-      piece.journal = static_cast<std::uint16_t>(piece.journal + numbers_.first_journal);
-      study_.pieces.push_back(piece);
-      changed_ = true;
+  struct Choice {
+    bool own;
+    bool theirs;
+  };
+
+  // A point's pieces have one recipe, which must have its stored times. Part of an ensemble can be computed
+  // again, but a finished point that is only in a journal must not be dropped.
+  Choice choose_pieces(std::size_t row, const Work& own, const Work& theirs) const {
+    const std::vector<double>& stored_times = study_.time_sets[study_.states[row].time_set];
+    const auto is_usable = [&](const Work& work) {
+      return !work.pieces.empty() && covers(work.recipe.times, stored_times);
+    };
+    Choice choice{is_usable(own), is_usable(theirs)};
+    if (choice.own && choice.theirs && own.recipe != theirs.recipe) {
+      choice.own = std::pair(own.finishes_point, own.runs) >= std::pair(theirs.finishes_point, theirs.runs);
+      choice.theirs = !choice.own;
     }
-    study_.sort_pieces();
+    if ((own.finishes_point && !choice.own) || (theirs.finishes_point && !choice.theirs)) {
+      refuse("one has unpublished work, for other times or by another release; run its job again first");
+    }
+    return choice;
   }
 
   StudyState& study_;
   const StudyState& other_;
   const std::string& other_name_;
   const Renumbering& numbers_;
-  bool changed_ = false;
+  MergeOutcome& outcome_;
 };
 
 }  // namespace
 
-bool merge_catalog(Catalog& catalog, Catalog other, const std::string& other_name, Shard shard) {
+MergeOutcome merge_catalog(Catalog& catalog, Catalog other, const std::string& other_name, Shard shard) {
   Renumbering numbers{.first_archive = catalog.archives.size(), .first_journal = catalog.journals.size()};
   if (std::max(numbers.first_archive + other.archives.size(), numbers.first_journal + other.journals.size()) >
       std::numeric_limits<std::uint16_t>::max()) {
@@ -127,12 +167,12 @@ bool merge_catalog(Catalog& catalog, Catalog other, const std::string& other_nam
   for (Catalog::Journal& journal : other.journals) {
     catalog.journals.push_back({std::move(journal.reader), numbers.invocation(journal.invocation)});
   }
-  bool changed = false;
+  MergeOutcome outcome;
   for (const auto& [name, theirs] : other.studies) {
     StudyState& study = catalog.studies.try_emplace(name, theirs.header).first->second;
-    changed = StudyMerge(study, theirs, other_name, numbers).merge(shard) || changed;
+    StudyMerge(study, theirs, other_name, numbers, outcome).merge(shard);
   }
-  return changed;
+  return outcome;
 }
 
 }  // namespace etasweep

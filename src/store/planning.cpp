@@ -8,12 +8,12 @@
 namespace etasweep {
 namespace {
 
-// Calls visit(row of the job, stored state) for each point that both have.
+// Calls visit(row of the job, stored row) for each point that both have.
 template <class Visit>
 void for_each_stored(const StudyState& stored, const PointTable& points, Visit visit) {
   for (std::size_t row = 0, stored_row = 0; row < points.size() && stored_row < stored.points.size();) {
     const int order = points.compare(row, stored.points, stored_row);
-    if (order == 0) visit(row, stored.states[stored_row]);
+    if (order == 0) visit(row, stored_row);
     if (order <= 0) ++row;
     if (order >= 0) ++stored_row;
   }
@@ -22,7 +22,8 @@ void for_each_stored(const StudyState& stored, const PointTable& points, Visit v
 std::vector<std::string> conflicts_of(const StudyState& stored, const Study& study) {
   std::vector<std::string> found = differences(stored.header, study.header);
   if (!found.empty()) return found;
-  for_each_stored(stored, study.points, [&](std::size_t row, const PointState& state) {
+  for_each_stored(stored, study.points, [&](std::size_t row, std::size_t stored_row) {
+    const PointState& state = stored.states[stored_row];
     if (!found.empty() || state.runs == 0 || study.runs[row] == 0 || state.engine == study.engines[row])
       return;
     found.push_back(fmt::format("engine is {}, but was {} for the point {}", engine_name(study.engines[row]),
@@ -65,19 +66,53 @@ void refuse_conflicts(const Catalog& catalog, const std::vector<Study>& studies,
   if (!problems.empty()) throw InputError(problems);
 }
 
-Plan make_plan(const Catalog& catalog, const Study& study, std::uint32_t number, bool overwrite) {
+std::vector<double> earlier_times(const Catalog& catalog, const Study& study) {
+  const auto stored = catalog.studies.find(study.header.name);
+  if (stored == catalog.studies.end() || study.header.times.empty()) return {};
+  std::vector<bool> in_job(stored->second.points.size());
+  for_each_stored(stored->second, study.points, [&](std::size_t, std::size_t row) { in_job[row] = true; });
+  return stored->second.times_with_work(in_job);
+}
+
+bool is_stopped_overwrite(const Catalog& catalog, const std::vector<Study>& studies) {
+  bool unfinished = !catalog.journal_files.empty();
+  for (const Study& study : studies) {
+    const auto found = catalog.studies.find(study.header.name);
+    if (found == catalog.studies.end()) return false;
+    const StudyState& stored = found->second;
+    if (!differences(stored.header, study.header).empty() || stored.header.times != study.header.times ||
+        stored.points.size() != study.points.size()) {
+      return false;
+    }
+    for (std::size_t row = 0; row < study.points.size(); ++row) {
+      const PointState& state = stored.states[row];
+      const bool is_old = state.has_values && state.revision != study.header.model->declaration().revision;
+      if (stored.points.compare(row, study.points, row) != 0 || state.runs_wanted != study.runs[row] ||
+          state.engine != study.engines[row] || is_old) {
+        return false;
+      }
+      unfinished = unfinished || !stored.assemble(row).complete();
+    }
+  }
+  return unfinished;
+}
+
+Plan make_plan(const Catalog& catalog, const Study& study, const PlanOptions& options) {
+  const bool overwrite = options.overwrite;
   const auto stored = overwrite ? catalog.studies.end() : catalog.studies.find(study.header.name);
   StudyHeader header = study.header;
-  if (stored != catalog.studies.end()) header.times = united(header.times, stored->second.header.times);
+  if (!overwrite)
+    header.times = united(united(header.times, options.more_times), earlier_times(catalog, study));
   Plan plan = Plan::of(header, Recipe::of(header));
   plan.job_times = study.header.times;
   plan.points = study.points;
   plan.runs = study.runs;
   plan.engines = study.engines;
-  plan.number = number;
+  plan.number = options.number;
   plan.overwrite = overwrite;
   if (stored == catalog.studies.end()) return plan;
-  for_each_stored(stored->second, study.points, [&](std::size_t row, const PointState& state) {
+  for_each_stored(stored->second, study.points, [&](std::size_t row, std::size_t stored_row) {
+    const PointState& state = stored->second.states[stored_row];
     if (state.runs == 0) return;
     plan.runs[row] = std::max(plan.runs[row], state.runs);
     plan.engines[row] = state.engine;

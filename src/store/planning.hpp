@@ -24,8 +24,22 @@ void keep_shard(Study& study, Shard shard);
 /// Throws InputError, naming each cause, if the studies cannot join those of the same name in the catalog.
 void refuse_conflicts(const Catalog& catalog, const std::vector<Study>& studies, const std::string& archive);
 
-/// A study as it is to be computed: with the stored times, and no fewer runs than a point already has.
-Plan make_plan(const Catalog& catalog, const Study& study, std::uint32_t number, bool overwrite);
+/// The times at which any of the study's points has finished work.
+std::vector<double> earlier_times(const Catalog& catalog, const Study& study);
+
+/// Whether the catalog holds just these studies, as overwriting would make them, but is not yet done with
+/// them.
+bool is_stopped_overwrite(const Catalog& catalog, const std::vector<Study>& studies);
+
+struct PlanOptions {
+  std::uint32_t number = 0;
+  bool overwrite = false;
+  std::vector<double> more_times;  ///< The earlier times of the points that other shards own.
+};
+
+/// A study as it is to be computed: at its earlier times too, and with no fewer runs than a point already
+/// has.
+Plan make_plan(const Catalog& catalog, const Study& study, const PlanOptions& options);
 
 /// Applies the plan to the catalog, in memory, and lists what it then lacks.
 Remainder find_remainder(Catalog& catalog, const Plan& plan);

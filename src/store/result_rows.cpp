@@ -16,8 +16,8 @@ Extents Extents::of(const Column& column, const std::vector<std::size_t>& shape)
 TimeMap map_times(const std::vector<double>& some, const std::vector<double>& all) {
   TimeMap positions;
   for (const double time : some) {
-    positions.push_back(
-        static_cast<std::size_t>(std::lower_bound(all.begin(), all.end(), time) - all.begin()));
+    const auto found = std::lower_bound(all.begin(), all.end(), time);
+    positions.push_back(found != all.end() && *found == time ? found - all.begin() : dropped_time);
   }
   return positions;
 }
@@ -55,13 +55,14 @@ void ResultRows::put_stored(std::size_t point, std::size_t column, const double*
                             const Extents& extents, const TimeMap& times) {
   const Extents& own = extents_[column];
   double* target = values_[column].data() + point * own.size();
-  if (extents == own) {
+  if (extents == own && std::ranges::find(times, dropped_time) == times.end()) {
     std::copy_n(stored, own.size(), target);
     return;
   }
   for (std::size_t run = 0; run < std::min(extents.runs, own.runs); ++run) {
     for (std::size_t time = 0; time < extents.times; ++time) {
       const std::size_t own_time = columns_[column].quantity->over_time ? times.at(time) : 0;
+      if (own_time == dropped_time) continue;
       for (std::size_t row = 0; row < std::min(extents.rows, own.rows); ++row) {
         std::copy_n(stored + extents.index(run, time, row, 0), std::min(extents.columns, own.columns),
                     target + own.index(run, own_time, row, 0));

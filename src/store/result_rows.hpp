@@ -1,6 +1,7 @@
 // The results of a few consecutive points, in the shape that the archive gives them.
 #pragma once
 
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -26,8 +27,9 @@ struct Extents {
   bool operator==(const Extents&) const = default;
 };
 
-/// For each of `some` times, its position among `all`.
+/// For each of `some` times, its position among `all`, or `dropped_time`.
 using TimeMap = std::vector<std::size_t>;
+inline constexpr std::size_t dropped_time = std::numeric_limits<std::size_t>::max();
 TimeMap map_times(const std::vector<double>& some, const std::vector<double>& all);
 
 class ResultRows {
@@ -43,7 +45,7 @@ class ResultRows {
   /// All points' values of one column, or nothing if there are none: the archive's fill value then serves.
   std::span<const double> values(std::size_t column) const;
 
-  /// Copies from an archive that may have fewer runs, times or units.
+  /// Copies from an archive that may have other runs, times or units.
   void put_stored(std::size_t point, std::size_t column, const double* stored, const Extents& extents,
                   const TimeMap& times);
 

@@ -20,13 +20,24 @@ constexpr double publishing_pause_ratio = 100;
 constexpr double least_publishing_pause = 2;
 constexpr double first_publishing_pause = 0.2;
 
-std::vector<Plan> make_plans(const Catalog& catalog, const std::vector<Study>& studies, bool overwrite) {
+std::vector<Plan> make_plans(const Catalog& catalog, const std::vector<Study>& studies,
+                             const std::vector<PlanOptions>& options) {
   std::vector<Plan> plans;
   plans.reserve(studies.size());
-  for (const Study& study : studies) {
-    plans.push_back(make_plan(catalog, study, static_cast<std::uint32_t>(plans.size()), overwrite));
-  }
+  for (std::size_t i = 0; i < studies.size(); ++i)
+    plans.push_back(make_plan(catalog, studies[i], options[i]));
   return plans;
+}
+
+/// With only the studies that are asked for.
+Catalog load_base(const std::string& path, const Models& models, const std::vector<Study>& studies) {
+  Catalog base = Catalog::load(ArchivePaths(path), models);
+  refuse_conflicts(base, studies, path);
+  std::erase_if(base.studies, [&](const auto& entry) {
+    return std::none_of(studies.begin(), studies.end(),
+                        [&](const Study& study) { return study.header.name == entry.first; });
+  });
+  return base;
 }
 
 Hash128 hash_of(std::vector<Plan>& plans) {
@@ -45,28 +56,27 @@ Store::Store(const std::string& archive, Models models) : publisher_(archive, st
 
 Store::~Store() { end_background_work(); }
 
-Catalog Store::load_for(const std::vector<Study>& studies, const StoreOptions& options) {
-  Catalog catalog = publisher_.load();
-  if (options.overwrite) return catalog;
-  refuse_conflicts(catalog, studies, publisher_.paths().archive());
-  if (options.base.empty()) return catalog;
-
-  Catalog base = Catalog::load(ArchivePaths(options.base), catalog.models);
-  refuse_conflicts(base, studies, options.base);
-  std::erase_if(base.studies, [&](const auto& entry) {
-    return std::none_of(studies.begin(), studies.end(),
-                        [&](const Study& study) { return study.header.name == entry.first; });
-  });
-  if (merge_catalog(catalog, std::move(base), options.base, options.shard))
-    publisher_.publish(std::move(catalog));
-  return publisher_.load();
-}
-
 std::vector<Assignment> Store::begin(std::vector<Study> studies, const StoreOptions& options,
                                      Invocation invocation) {
-  for (Study& study : studies) keep_shard(study, options.shard);
-  Catalog catalog = load_for(studies, options);
-  std::vector<Plan> plans = make_plans(catalog, studies, options.overwrite);
+  Catalog catalog = publisher_.load();
+  std::optional<Catalog> base;
+  if (!options.overwrite && !options.base.empty()) base = load_base(options.base, catalog.models, studies);
+  std::vector<PlanOptions> planning;
+  for (Study& study : studies) {
+    planning.push_back({.number = static_cast<std::uint32_t>(planning.size()),
+                        .more_times = base ? earlier_times(*base, study) : std::vector<double>()});
+    keep_shard(study, options.shard);
+  }
+  const bool overwrite = options.overwrite && !is_stopped_overwrite(catalog, studies);
+  for (PlanOptions& each : planning) each.overwrite = overwrite;
+  if (!overwrite) refuse_conflicts(catalog, studies, publisher_.paths().archive());
+  refuse_foreign_datasets(catalog);
+  if (base) {
+    if (merge_catalog(catalog, std::move(*base), options.base, options.shard).changed)
+      publisher_.publish(std::move(catalog));
+    catalog = publisher_.load();
+  }
+  std::vector<Plan> plans = make_plans(catalog, studies, planning);
   Hash128 asked = hash_of(plans);
 
   // A plan decides which records count. Work done for another job is published before this one's plan can
@@ -75,9 +85,12 @@ std::vector<Assignment> Store::begin(std::vector<Study> studies, const StoreOpti
     return journal.plans && journal.plans != asked;
   };
   if (std::any_of(catalog.journal_files.begin(), catalog.journal_files.end(), is_other_job)) {
+    for (const Study& study : studies) {
+      if (overwrite) catalog.studies.erase(study.header.name);  // It may be too damaged to copy.
+    }
     publisher_.publish(std::move(catalog));
-    catalog = load_for(studies, options);
-    plans = make_plans(catalog, studies, options.overwrite);
+    catalog = publisher_.load();
+    plans = make_plans(catalog, studies, planning);
     asked = hash_of(plans);
   }
   studies.clear();
@@ -201,8 +214,9 @@ void Store::publish(StopToken stop) {
 
 void Store::discard_needless_states() {
   const ArchivePaths& paths = publisher_.paths();
-  if (!paths.saved_states().empty() && !all_complete(summarise(publisher_.load()))) return;
-  for (const std::string& name : paths.saved_states()) discard_file(paths.state(name));
+  std::vector<std::string> needless = paths.saved_states();
+  if (!needless.empty()) needless = needless_states(publisher_.load(), std::move(needless));
+  for (const std::string& name : needless) discard_file(paths.state(name));
   ::rmdir(paths.states().c_str());
 }
 

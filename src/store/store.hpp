@@ -49,11 +49,10 @@ class Store {
   /// After `close`: makes the journals part of the archive, and deletes them.
   void publish(StopToken stop = {});
 
-  /// Deletes the saved states, unless the archive has unfinished points that they may belong to.
+  /// Deletes the saved states of runs that are finished, or that no point has.
   void discard_needless_states();
 
  private:
-  Catalog load_for(const std::vector<Study>& studies, const StoreOptions& options);
   void open_journal(const Catalog& catalog, const Opening& opening, const std::vector<Plan>& plans);
   void sync_regularly();
   void publish_regularly();

@@ -4,17 +4,15 @@
 
 #include <algorithm>
 #include <iterator>
+#include <limits>
 #include <numeric>
+#include <set>
 #include <tuple>
 
 #include "core/text.hpp"
 
 namespace etasweep {
 namespace {
-
-bool covers(const std::vector<double>& all, const std::vector<double>& some) {
-  return std::includes(all.begin(), all.end(), some.begin(), some.end());
-}
 
 // Searched from the end, where the one that is wanted mostly is.
 template <class T>
@@ -25,22 +23,37 @@ std::uint32_t interned(std::vector<T>& known, const T& value) {
   return static_cast<std::uint32_t>(known.size() - 1);
 }
 
-void lay_blocks(Assembly& assembly, const PointState& state, const std::vector<Piece>& pieces) {
+/// Returns how many runs are still missing.
+std::uint32_t lay_blocks(Assembly& assembly, const PointState& state, const std::vector<Piece>& pieces) {
   std::uint32_t next = assembly.first_run;
+  std::uint32_t missing = state.runs_wanted - next;
   for (const Piece& piece : pieces) {
     const bool fits = piece.begin >= next && piece.begin < piece.end && piece.end <= state.runs_wanted;
     if (!fits || piece.engine != state.engine) continue;
     if (piece.begin > next) assembly.gaps.emplace_back(next, piece.begin);
     assembly.blocks.push_back(piece);
+    missing -= piece.end - piece.begin;
     next = piece.end;
   }
   if (next < state.runs_wanted) assembly.gaps.emplace_back(next, state.runs_wanted);
+  return missing;
+}
+
+// A block cannot be split, so one that overlaps the stored runs may be worth more than they are.
+void lay_best_blocks(Assembly& assembly, const PointState& state, const std::vector<Piece>& pieces) {
+  if (assembly.first_run == 0 || pieces.empty()) {
+    lay_blocks(assembly, state, pieces);
+    return;
+  }
+  Assembly afresh = assembly;
+  afresh.first_run = 0;
+  if (lay_blocks(afresh, state, pieces) <= lay_blocks(assembly, state, pieces)) assembly = std::move(afresh);
 }
 
 }  // namespace
 
 StudyState::StudyState(StudyHeader study)
-    : header(std::move(study)), points(header.schema().size()), recipe(Recipe::of(header)) {}
+    : header(std::move(study)), points(header.schema().size()), recipes{Recipe::of(header)} {}
 
 std::vector<std::uint32_t> StudyState::join_points(const PointTable& more) {
   std::vector<std::uint32_t> rows(more.size());
@@ -83,23 +96,77 @@ std::uint32_t StudyState::time_set_index(const std::vector<double>& times) {
 
 std::uint32_t StudyState::message_index(const std::string& message) { return interned(messages, message); }
 
+std::uint16_t StudyState::recipe_index(const Recipe& recipe) {
+  require(recipes.size() <= std::numeric_limits<std::uint16_t>::max(), "a study has few recipes");
+  return static_cast<std::uint16_t>(interned(recipes, recipe));
+}
+
+// A point that lacked only times which are no longer asked of it is whole again.
+void StudyState::mark_staleness(PointState& state, const std::vector<double>& wanted_times) const {
+  const std::vector<double>& stored_times = time_sets[state.time_set];
+  const bool stays_stale = state.is_stale && stored_times == header.times;
+  state.is_stale = state.has_values && (stays_stale || !covers(stored_times, wanted_times));
+  state.in_plan = true;
+}
+
 std::vector<std::uint32_t> StudyState::apply(const Plan& plan, bool retry_failed) {
-  if (plan.recipe != recipe) pieces.clear();
-  recipe = plan.recipe;
-  join_times(recipe.times);
+  join_times(plan.recipe.times);
   std::vector<std::uint32_t> rows = join_points(plan.points);
+  const std::uint16_t recipe = recipe_index(plan.recipe);
+  std::vector<bool> has_new_recipe(states.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     PointState& state = states[rows[i]];
+    has_new_recipe[rows[i]] = state.recipe != recipe;
+    state.recipe = recipe;
     state.runs_wanted = std::max(state.runs, plan.runs[i]);
     if (state.runs == 0) state.engine = plan.engines[i];
-    // A point that lacked only times which this job no longer names is whole again.
-    const std::vector<double>& stored_times = time_sets[state.time_set];
-    const bool stays_stale = state.is_stale && stored_times == header.times;
-    state.is_stale = state.has_values && (stays_stale || !covers(stored_times, plan.job_times));
-    state.in_plan = true;
+    mark_staleness(state, plan.job_times);
     if (retry_failed) state.message = 0;
   }
+  std::erase_if(pieces, [&](const Piece& piece) { return has_new_recipe[piece.row]; });
+  drop_unused_times(plan.recipe.times);
   return rows;
+}
+
+std::vector<std::uint32_t> StudyState::adopt(const Plan& plan) {
+  join_times(plan.recipe.times);
+  std::vector<std::uint32_t> rows = join_points(plan.points);
+  const std::uint16_t recipe = recipe_index(plan.recipe);
+  for (const std::uint32_t row : rows) {
+    PointState& state = states[row];
+    state.recipe = recipe;
+    if (state.is_stale || state.runs_wanted > state.runs) mark_staleness(state, plan.recipe.times);
+  }
+  return rows;
+}
+
+// Theory counts only where it finishes a point. Else a mistyped time, which no run will ever reach, would
+// stay.
+std::vector<double> StudyState::times_with_work(const std::vector<bool>& chosen) const {
+  const auto is_chosen = [&](std::size_t row) { return chosen.empty() || chosen[row]; };
+  std::set<const std::vector<double>*> sets;
+  for (std::size_t row = 0; row < states.size(); ++row) {
+    if (is_chosen(row) && states[row].has_values) sets.insert(&time_sets[states[row].time_set]);
+  }
+  for (const Piece& piece : pieces) {
+    const bool counts = piece.end > 0 || states[piece.row].runs_wanted == 0;
+    if (counts && is_chosen(piece.row)) sets.insert(&recipe_of(piece.row).times);
+  }
+  std::vector<double> times;
+  for (const std::vector<double>* set : sets) times = united(times, *set);
+  return times;
+}
+
+void StudyState::drop_unused_times(const std::vector<double>& planned) {
+  if (planned == header.times) return;
+  std::vector<double> used = united(planned, times_with_work());
+  if (used == header.times) return;
+  header.times = std::move(used);
+  std::erase_if(pieces,
+                [&](const Piece& piece) { return !covers(header.times, recipe_of(piece.row).times); });
+  for (PointState& state : states) {
+    if (state.is_stale && time_sets[state.time_set] == header.times) state.is_stale = false;
+  }
 }
 
 // Of two blocks that begin together the longer comes first, and so is the one that is used.
@@ -110,7 +177,14 @@ void StudyState::sort_pieces() {
   });
 }
 
+std::vector<Piece> StudyState::pieces_of(std::size_t row) const {
+  const auto first =
+      std::partition_point(pieces.begin(), pieces.end(), [&](const Piece& piece) { return piece.row < row; });
+  return {first, std::find_if(first, pieces.end(), [&](const Piece& piece) { return piece.row != row; })};
+}
+
 Assembly StudyState::assemble(std::size_t row) const {
+  const Recipe& recipe = recipe_of(row);
   const PointState& state = states[row];
   const bool theory_is_old = std::max(state.revision, state.theory_revision) < recipe.revision;
   Assembly assembly;
@@ -122,20 +196,35 @@ Assembly StudyState::assemble(std::size_t row) const {
   const bool same_times = state.has_values && !state.is_stale && stored_times == recipe.times;
   if (same_times && state.revision == recipe.revision) assembly.first_run = state.runs;
 
-  std::vector<Piece> own;
-  if (covers(recipe.times, stored_times)) {
-    const auto first =
-        std::partition_point(pieces.begin(), pieces.end(), [&](const Piece& p) { return p.row < row; });
-    for (auto piece = first; piece != pieces.end() && piece->row == row; ++piece) own.push_back(*piece);
-  }
+  const std::vector<Piece> own = covers(recipe.times, stored_times) ? pieces_of(row) : std::vector<Piece>();
   if (!same_times || theory_is_old) {
     const auto theory =
         std::find_if(own.begin(), own.end(), [](const Piece& piece) { return piece.end == 0; });
     assembly.lacks_theory = theory == own.end();
     if (theory != own.end()) assembly.theory = *theory;
   }
-  if (assembly.replaces_runs) lay_blocks(assembly, state, own);
+  if (assembly.replaces_runs) lay_best_blocks(assembly, state, own);
   return assembly;
+}
+
+std::vector<Piece> StudyState::spare_blocks(std::size_t row, const Assembly& assembly) const {
+  const PointState& state = states[row];
+  const bool stored_runs_are_unlike =
+      !assembly.replaces_runs &&
+      (time_sets[state.time_set] != recipe_of(row).times || state.revision != recipe_of(row).revision);
+  const std::uint32_t needless_up_to = stored_runs_are_unlike ? 0 : state.runs_wanted;
+  std::vector<Piece> spare;
+  for (const Piece& piece : pieces_of(row)) {
+    if (piece.end <= needless_up_to || (state.engine != Engine::none && piece.engine != state.engine))
+      continue;
+    if (spare.empty() || (piece.begin >= spare.back().end && piece.engine == spare.back().engine))
+      spare.push_back(piece);
+  }
+  return spare;
+}
+
+bool covers(const std::vector<double>& all, const std::vector<double>& some) {
+  return std::includes(all.begin(), all.end(), some.begin(), some.end());
 }
 
 std::vector<double> united(const std::vector<double>& a, const std::vector<double>& b) {

@@ -1,5 +1,5 @@
 // What is known of one study: its points, where their results lie, and what each still lacks.
-// It holds no results, and about 60 bytes a point.
+// It holds no results, and about 65 bytes a point.
 #pragma once
 
 #include <cstdint>
@@ -23,6 +23,7 @@ struct PointState {
   std::uint16_t source = 0;  ///< The catalog's archive that has the stored values.
   std::uint16_t revision = 0;
   std::uint16_t theory_revision = 0;
+  std::uint16_t recipe = 0;  ///< Index of the recipe of its pieces.
   Engine engine = Engine::none;
   bool has_values : 1 = false;
   bool is_stale : 1 = false;  ///< To be computed afresh, as when a job names times that the values lack.
@@ -60,7 +61,7 @@ struct StudyState {
   std::vector<PointState> states;
   std::vector<std::vector<double>> time_sets = {{}};
   std::vector<std::string> messages = {""};
-  Recipe recipe;             ///< Of all the pieces.
+  std::vector<Recipe> recipes;
   std::deque<Piece> pieces;  ///< A deque grows without a second copy of itself.
 
   /// Adds the sorted points that are new, and returns the row that each of `more` has now.
@@ -68,16 +69,36 @@ struct StudyState {
   void join_times(const std::vector<double>& more);
   std::uint32_t time_set_index(const std::vector<double>& times);
   std::uint32_t message_index(const std::string& message);
+  std::uint16_t recipe_index(const Recipe& recipe);
 
-  /// Takes on what a plan asks for, and returns the rows of its points. Pieces of another recipe are dropped.
+  /// Takes on what a plan asks for, and returns the rows of its points. Their pieces of another recipe are
+  /// dropped, and so are the times that neither the plan nor any finished work has.
   std::vector<std::uint32_t> apply(const Plan& plan, bool retry_failed);
+
+  /// As `apply`, for a plan that an archive carries: it only says what its points' pieces mean.
+  std::vector<std::uint32_t> adopt(const Plan& plan);
+
+  /// The times of the stored values and finished runs of the rows that `chosen` marks, or of all rows.
+  std::vector<double> times_with_work(const std::vector<bool>& chosen = {}) const;
 
   /// Must follow the adding of pieces, before `assemble`.
   void sort_pieces();
+  std::vector<Piece> pieces_of(std::size_t row) const;
   Assembly assemble(std::size_t row) const;
 
+  /// Rising and disjoint blocks that the point does not need now, but an earlier job did and may again.
+  std::vector<Piece> spare_blocks(std::size_t row, const Assembly& assembly) const;
+
   Point point(std::size_t row) const { return {header.schema(), points.row(row)}; }
+  const Recipe& recipe_of(std::size_t row) const { return recipes[states[row].recipe]; }
+
+ private:
+  void mark_staleness(PointState& state, const std::vector<double>& wanted_times) const;
+  void drop_unused_times(const std::vector<double>& planned);
 };
+
+/// Whether one rising list of times includes another.
+bool covers(const std::vector<double>& all, const std::vector<double>& some);
 
 /// The rising union of two rising lists of times.
 std::vector<double> united(const std::vector<double>& a, const std::vector<double>& b);

@@ -1,5 +1,7 @@
 #include "store/study_writer.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "store/result_rows.hpp"
@@ -15,6 +17,26 @@ constexpr std::size_t values_per_batch = 1 << 20;
 struct Source {
   std::vector<std::optional<h5::Dataset>> datasets;  // For each column; one added since is absent.
   TimeMap times;
+};
+
+// How to read the pieces of one recipe, and the points whose pieces go on into the new archive.
+struct Reading {
+  const Recipe& recipe;
+  StudyHeader header;  // With the recipe's times.
+  TimeMap times;
+  bool is_current;
+  Plan carried;
+
+  // Records of an older release lack the quantities added since.
+  Layout as_recorded(Layout layout) const {
+    if (is_current) return layout;
+    Layout recorded;
+    for (const std::string& name : recipe.quantities) {
+      if (const Slot* slot = layout.find(name))
+        recorded.add(*slot->quantity, slot->times, slot->rows, slot->columns);
+    }
+    return recorded;
+  }
 };
 
 ResultRows rows_for(const StudyDatasets& datasets) {
@@ -33,14 +55,7 @@ class StudyWriter {
         study_(study),
         stop_(stop),
         datasets_(archive, study, stop),
-        results_(rows_for(datasets_)),
-        recipe_header_(study.header),
-        recipe_times_(map_times(study.recipe.times, study.header.times)),
-        carried_plan_(Plan::of(study.header, study.recipe)) {
-    recipe_header_.times = study.recipe.times;
-    carried_plan_.job_times = study.recipe.times;
-    recipe_is_current_ = study.recipe.quantities == Recipe::of(study.header).quantities;
-  }
+        results_(rows_for(datasets_)) {}
 
   void write() {
     const std::size_t points = study_.points.size();
@@ -49,7 +64,9 @@ class StudyWriter {
     for (first_ = 0; first_ < points; first_ += batch) write_batch(std::min(batch, points - first_));
     if (carried_records_.empty()) return;
     std::string frames;
-    append_record(frames, RecordKind::plan, carried_plan_);
+    for (const auto& [index, reading] : readings_) {
+      if (!reading.carried.runs.empty()) append_record(frames, RecordKind::plan, reading.carried);
+    }
     archive_.add_bytes(datasets_.group.create_group("unfinished"), "records",
                        "journal records of points that are not yet whole", frames + carried_records_);
   }
@@ -65,11 +82,10 @@ class StudyWriter {
       PointState state = study_.states[first_ + i];
       const std::vector<double>* times = &study_.time_sets[state.time_set];
       const Assembly assembly = study_.assemble(first_ + i);
-      if (!assembly.complete()) {
-        carry(first_ + i, assembly);
-      } else if (!assembly.stored_suffices) {
+      carry(first_ + i, assembly);
+      if (assembly.complete() && !assembly.stored_suffices) {
         complete(i, assembly, state);
-        if (assembly.replaces_runs || state.runs == 0) times = &study_.recipe.times;
+        if (assembly.replaces_runs || state.runs == 0) times = &study_.recipe_of(first_ + i).times;
       }
       note_bookkeeping(state, assembly.complete(), *times);
     }
@@ -109,13 +125,24 @@ class StudyWriter {
 
   std::size_t source_row(std::size_t point) const { return study_.states[first_ + point].source_row; }
 
+  std::vector<double> read_stored(const h5::Dataset& dataset, std::size_t first_row,
+                                  std::size_t end_row) const {
+    try {
+      return dataset.numbers(first_row, end_row - first_row);
+    } catch (const IoError& error) {
+      throw IoError(
+          fmt::format("stored results are damaged ({}), so either restore the archive from a copy, or run "
+                      "study '{}' with --overwrite",
+                      error.what(), study_.header.name));
+    }
+  }
+
   void copy_stretch(const Source& from, std::span<const std::size_t> points) {
     const std::size_t first_row = source_row(points.front());
     for (std::size_t c = 0; c < from.datasets.size(); ++c) {
       const std::optional<h5::Dataset>& dataset = from.datasets[c];
       if (!dataset) continue;
-      const std::vector<double> stored =
-          dataset->numbers(first_row, source_row(points.back()) - first_row + 1);
+      const std::vector<double> stored = read_stored(*dataset, first_row, source_row(points.back()) + 1);
       const Extents extents = Extents::of(datasets_.columns[c], dataset->shape());
       for (const std::size_t point : points) {
         results_.put_stored(point, c, &stored[(source_row(point) - first_row) * extents.size()], extents,
@@ -130,20 +157,23 @@ class StudyWriter {
         .content;
   }
 
-  // Records of an older release lack the quantities added since.
-  Layout as_recorded(Layout layout) const {
-    if (recipe_is_current_) return layout;
-    Layout recorded;
-    for (const std::string& name : study_.recipe.quantities) {
-      if (const Slot* slot = layout.find(name))
-        recorded.add(*slot->quantity, slot->times, slot->rows, slot->columns);
-    }
-    return recorded;
+  Reading& reading_of(std::size_t row) {
+    const std::uint16_t index = study_.states[row].recipe;
+    if (const auto found = readings_.find(index); found != readings_.end()) return found->second;
+    const Recipe& recipe = study_.recipes[index];
+    Reading reading{.recipe = recipe,
+                    .header = study_.header,
+                    .times = map_times(recipe.times, study_.header.times),
+                    .is_current = recipe.quantities == Recipe::of(study_.header).quantities,
+                    .carried = Plan::of(study_.header, recipe)};
+    reading.header.times = reading.carried.job_times = recipe.times;
+    reading.carried.number = static_cast<std::uint32_t>(readings_.size());
+    return readings_.emplace(index, std::move(reading)).first->second;
   }
 
-  RunTree gather(const Assembly& assembly, std::size_t cells) {
+  RunTree gather(const std::vector<Piece>& blocks, std::size_t cells) {
     RunTree tree;
-    for (const Piece& piece : assembly.blocks) {
+    for (const Piece& piece : blocks) {
       stop_.poll();
       auto block = read<Block>(piece);
       const std::size_t kept = study_.header.keeps("runs") ? cells * (block.end - block.begin) : 0;
@@ -160,29 +190,30 @@ class StudyWriter {
 
   void complete(std::size_t i, const Assembly& assembly, PointState& state) {
     const Point point = study_.point(first_ + i);
+    const Reading& reading = reading_of(first_ + i);
     const auto credit = [&](const Piece& piece) {
       state.invocation = std::max(state.invocation, catalog_.journals[piece.journal].invocation);
     };
     if (assembly.theory) {
-      const Layout layout = as_recorded(recipe_header_.theory_layout(point));
+      const Layout layout = reading.as_recorded(reading.header.theory_layout(point));
       const auto theory = read<std::vector<double>>(*assembly.theory);
       expect_size(theory.size() == layout.size());
-      results_.put_theory(i, layout, recipe_times_, theory);
+      results_.put_theory(i, layout, reading.times, theory);
       if (assembly.replaces_runs || state.runs == 0) credit(*assembly.theory);
     }
     if (!assembly.blocks.empty()) {
-      const Layout layout = as_recorded(recipe_header_.run_layout(point));
-      Block block = gather(assembly, layout.size()).fold();
+      const Layout layout = reading.as_recorded(reading.header.run_layout(point));
+      Block block = gather(assembly.blocks, layout.size()).fold();
       if (assembly.first_run > 0) {
         Block stored =
-            results_.stored_runs(i, layout, recipe_times_, assembly.first_run, study_.header.keeps("runs"));
+            results_.stored_runs(i, layout, reading.times, assembly.first_run, study_.header.keeps("runs"));
         stored.absorb(block);
         block = std::move(stored);
       }
-      results_.put_runs(i, layout, recipe_times_, block);
+      results_.put_runs(i, layout, reading.times, block);
       std::for_each(assembly.blocks.begin(), assembly.blocks.end(), credit);
     }
-    const auto revision = static_cast<std::uint16_t>(study_.recipe.revision);
+    const auto revision = static_cast<std::uint16_t>(reading.recipe.revision);
     if (assembly.replaces_runs) state.runs = state.runs_wanted;
     if (assembly.replaces_runs || state.runs == 0) state.revision = revision;
     state.theory_revision = state.revision == revision ? 0 : revision;
@@ -190,20 +221,30 @@ class StudyWriter {
 
   // Siblings are merged on the way, so a point carries a few blocks however many tasks it has had.
   void carry(std::size_t row, const Assembly& assembly) {
-    if (!assembly.theory && assembly.blocks.empty()) return;
-    const auto number = static_cast<std::uint32_t>(carried_plan_.runs.size());
+    const std::vector<Piece> spare = study_.spare_blocks(row, assembly);
+    const bool has_part = !assembly.complete() && (assembly.theory || !assembly.blocks.empty());
+    if (!has_part && spare.empty()) return;
+    Reading& reading = reading_of(row);
+    Plan& plan = reading.carried;
+    const auto number = static_cast<std::uint32_t>(plan.runs.size());
     const Point point = study_.point(row);
-    carried_plan_.points.add(point.values());
-    carried_plan_.runs.push_back(study_.states[row].runs_wanted);
-    carried_plan_.engines.push_back(study_.states[row].engine);
-    if (assembly.theory) {
-      append_record(carried_records_, RecordKind::theory,
-                    Outcome<std::vector<double>>{0, number, read<std::vector<double>>(*assembly.theory)});
+    plan.points.add(point.values());
+    plan.runs.push_back(study_.states[row].runs_wanted);
+    plan.engines.push_back(spare.empty() ? study_.states[row].engine : spare.front().engine);
+    const auto carry_blocks = [&](const std::vector<Piece>& blocks) {
+      const std::size_t cells = reading.as_recorded(reading.header.run_layout(point)).size();
+      for (Block& block : gather(blocks, cells).take_blocks()) {
+        append_record(carried_records_, RecordKind::block,
+                      Outcome<Block>{plan.number, number, std::move(block)});
+      }
+    };
+    if (has_part && assembly.theory) {
+      append_record(
+          carried_records_, RecordKind::theory,
+          Outcome<std::vector<double>>{plan.number, number, read<std::vector<double>>(*assembly.theory)});
     }
-    for (Block& block :
-         gather(assembly, as_recorded(recipe_header_.run_layout(point)).size()).take_blocks()) {
-      append_record(carried_records_, RecordKind::block, Outcome<Block>{0, number, std::move(block)});
-    }
+    if (has_part) carry_blocks(assembly.blocks);
+    carry_blocks(spare);
   }
 
   void note_bookkeeping(const PointState& state, bool done, const std::vector<double>& times) {
@@ -234,15 +275,12 @@ class StudyWriter {
   ResultRows results_;
   std::map<std::uint16_t, Source> sources_;
 
-  StudyHeader recipe_header_;
-  TimeMap recipe_times_;
-  bool recipe_is_current_;
+  std::map<std::uint16_t, Reading> readings_;
 
   std::size_t first_ = 0;  // The batch's first row.
   std::map<std::string, std::vector<double>> numbers_;
   std::map<std::string, std::vector<std::string>> texts_;
 
-  Plan carried_plan_;
   std::string carried_records_;
 };
 

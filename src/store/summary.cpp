@@ -1,6 +1,9 @@
 #include "store/summary.hpp"
 
 #include <algorithm>
+#include <set>
+
+#include "store/state_names.hpp"
 
 namespace etasweep {
 namespace {
@@ -40,6 +43,21 @@ std::vector<StudySummary> summarise(const Catalog& catalog) {
 bool all_complete(const std::vector<StudySummary>& studies) {
   return std::all_of(studies.begin(), studies.end(),
                      [](const StudySummary& study) { return study.complete(); });
+}
+
+std::vector<std::string> needless_states(const Catalog& catalog, std::vector<std::string> names) {
+  std::set<std::string> needed;
+  for (const auto& [name, study] : catalog.studies) {
+    for (std::size_t row = 0; row < study.points.size(); ++row) {
+      const std::uint32_t finished = study.assemble(row).complete() ? study.states[row].runs_wanted : 0;
+      const auto first_from = [&, &header = study.header, point = study.point(row)](std::uint32_t run) {
+        return std::ranges::lower_bound(names, state_name_start(header, point, run));
+      };
+      needed.insert(first_from(finished), first_from(UINT32_MAX));
+    }
+  }
+  std::erase_if(names, [&](const std::string& name) { return needed.contains(name); });
+  return names;
 }
 
 std::string progress_mark(const std::vector<StudySummary>& studies, const ArchivePaths& paths) {

@@ -33,6 +33,9 @@ std::vector<StudySummary> summarise(const Catalog& catalog);
 
 bool all_complete(const std::vector<StudySummary>& studies);
 
+/// Those of the sorted names of saved states whose runs are finished, or belong to no point of the catalog.
+std::vector<std::string> needless_states(const Catalog& catalog, std::vector<std::string> names);
+
 /// A text that changes whenever work is stored, be it only the state of a long run, and at no other time.
 std::string progress_mark(const std::vector<StudySummary>& studies, const ArchivePaths& paths);
 

@@ -9,6 +9,7 @@
 
 #include "core/clock.hpp"
 #include "store/journal.hpp"
+#include "store/state_names.hpp"
 #include "sweep/saved_state.hpp"
 
 namespace etasweep {

@@ -19,13 +19,6 @@ std::uint64_t build_hash() {
 
 }  // namespace
 
-std::string state_name(const Request& request, std::uint32_t first_run, std::uint32_t count) {
-  std::string bytes = to_bytes(PortableHeader::of(request.study)) + request.point.identity();
-  Engine engine = request.engine;
-  Transfer::writing(bytes)(engine, first_run, count);
-  return hash128(bytes).hex();
-}
-
 // The file is the state, and then one checksum of it and of the program.
 void save_state(const std::string& path, Simulation& simulation, Values& values) {
   std::string bytes;

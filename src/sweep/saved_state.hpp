@@ -7,9 +7,6 @@
 
 namespace etasweep {
 
-/// The file name for one group of runs. It changes with anything that would change their values.
-std::string state_name(const Request& request, std::uint32_t first_run, std::uint32_t count);
-
 /// Replaces the file as a whole, creating its folder if need be.
 void save_state(const std::string& path, Simulation& simulation, Values& values);
 

@@ -74,6 +74,8 @@ def test_kills_at_random_moments_lose_nothing_and_count_nothing_twice(etasweep):
                 status = process.wait()
             assert status in (0, -signal.SIGKILL)
             kills -= status != 0
+            if status == 0 and stored == 0:  # The machine has become quicker, and kills would seldom hit.
+                duration /= 2
             if archive.exists():
                 assert stored_bits(archive)
             before, stored = stored, runs_done(etasweep, archive)

@@ -135,8 +135,30 @@ def test_a_damaged_result_is_never_copied_into_a_new_archive(etasweep):
     value = np.float64(etasweep.rows(archive)[0]["eg_mean"]).tobytes()
     damaged = archive.read_bytes().replace(value, b"\x01" * 8)
     archive.write_bytes(damaged)
-    assert "eg_mean" in etasweep("run", "job.yaml", "--set", "alpha=3", status=1).stderr
+    message = etasweep("run", "job.yaml", "--set", "alpha=3", status=1).stderr
+    assert re.search("damaged.*eg_mean.*--overwrite", message)
     assert archive.read_bytes() == damaged
+    etasweep("run", "job.yaml", "--overwrite")
+    assert np.float64(etasweep.rows(archive)[0]["eg_mean"]).tobytes() == value
+
+
+def test_a_dataset_that_a_user_has_added_is_not_dropped(etasweep):
+    etasweep("run", small_job(etasweep))
+    with h5py.File(etasweep.folder / "job.h5", "a") as file:
+        file["job/my_fit"] = [1, 2]
+    assert "job/my_fit" in etasweep("run", "job.yaml", "--set", "alpha=3", status=2).stderr
+    assert "complete" in etasweep("status", "job.h5").stdout
+
+
+def test_merge_says_what_its_result_lacks_and_destroys_nothing(etasweep):
+    etasweep("run", small_job(etasweep))
+    before = (etasweep.folder / "job.h5").read_bytes()
+    etasweep("run", "job.yaml", "-o", "later.h5", "--set", "t=9", "--set", "runs=9")
+    assert "merge into a new archive" in etasweep("merge", "later.h5", "-o", "job.h5", status=2).stderr
+    assert (etasweep.folder / "job.h5").read_bytes() == before
+    assert "job.h5 has points at times" in etasweep("merge", "job.h5", "later.h5", "-o", "new.h5").stderr
+    etasweep("run", "job.yaml", "--shard", "0/2")
+    assert "missing is shard-1-of-2" in etasweep("merge", "job.shard-0-of-2.h5", "-o", "part.h5").stderr
 
 
 @pytest.mark.parametrize("limit", [100, 3000, 60000])

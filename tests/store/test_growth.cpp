@@ -1,11 +1,14 @@
+#include <random>
 #include <utility>
 
+#include "store/state_names.hpp"
 #include "store/toy_archive.hpp"
 #include "support/catch.hpp"
 
 using namespace etasweep;
 using testing::fresh_contents;
 using testing::ToyArchive;
+using testing::ToyInvocation;
 using testing::ToyModel;
 
 namespace {
@@ -191,4 +194,147 @@ TEST_CASE("merging keeps the larger ensemble and unfinished work, and refuses un
   const ToyArchive unlike(model);
   unlike.run(reseeded);
   CHECK_THROWS_WITH(merged.merge({&unlike}), ContainsSubstring("seed is 1, but was 0"));
+}
+
+TEST_CASE("another job between a stop and its resumption costs the stopped ensemble nothing") {
+  ToyModel model;
+  const Study large = model.study({1}, 200);
+  const ToyArchive archive(model);
+  archive.run(large, {.bundles = 4, .publishes = GENERATE(false, true)});
+  const int finished = work_done(model).second;
+  REQUIRE(finished > 8);
+  const std::vector<Study> between = {model.study({1}, 0), model.study({1}, 5), model.study({2}, 4, {7})};
+  const Study& other = between[GENERATE(0, 1, 2)];
+  for (int twice = 0; twice < 2; ++twice) archive.run(other);
+  CHECK(archive.summary().points_done == 1);
+  work_done(model);
+  archive.run(large);
+  CHECK(work_done(model) == std::pair(0, 200 - finished));
+
+  const ToyArchive unbroken(model);
+  unbroken.run(large);
+  unbroken.run(other);
+  CHECK(archive.contents() == unbroken.contents());
+}
+
+TEST_CASE("a saved state is needless only once its runs are finished") {
+  ToyModel model;
+  const Study study = model.study({1, 2}, 8);
+  const ToyArchive archive(model);
+  archive.run(model.study({1}, 4));
+  const std::string finished = state_name(study.request(0), 0, 4);
+  const std::string not_asked_for_now = state_name(study.request(0), 4, 4);
+  const std::string of_no_point = state_name(study.request(1), 4, 4);
+  std::vector names = {finished, not_asked_for_now, of_no_point};
+  std::ranges::sort(names);
+  const std::vector<std::string> needless = needless_states(Catalog::load(archive.paths(), {&model}), names);
+  std::erase(names, not_asked_for_now);
+  CHECK(needless == names);
+}
+
+TEST_CASE("a larger ensemble wins a merge even if it is unfinished or unpublished") {
+  ToyModel model;
+  const Study study = model.study({1}, 200);
+  const ToyArchive small(model);
+  const ToyArchive large(model);
+  small.run(model.study({1}, 5));
+  work_done(model);
+  large.run(study, GENERATE(false, true) ? ToyInvocation{.bundles = 4} : ToyInvocation{.publishes = false});
+  const ToyArchive merged(model);
+  merged.merge(GENERATE(false, true) ? std::vector{&small, &large} : std::vector{&large, &small});
+  merged.run(study);
+  CHECK(work_done(model) == std::pair(1, 200));
+  CHECK(merged.contents() == fresh_contents(model, study));
+}
+
+TEST_CASE("a stopped overwrite goes on, and a finished one starts afresh") {
+  ToyModel model;
+  Study study = model.study({1, 2}, 40);
+  const ToyArchive archive(model);
+  archive.run(study);
+  study.header.seed = 1;
+  work_done(model);
+  archive.run(study, {.options = {.overwrite = true}, .bundles = 3, .publishes = GENERATE(false, true)});
+  REQUIRE_FALSE(archive.summary().complete());
+  for (int twice = 0; twice < 2; ++twice) {
+    archive.run(study, {.options = {.overwrite = true}});
+    CHECK(work_done(model) == std::pair(2, 80));
+  }
+  CHECK(archive.contents() == fresh_contents(model, study));
+}
+
+TEST_CASE("a time that no run has reached is forgotten") {
+  ToyModel model;
+  const ToyArchive archive(model);
+  archive.run(model.study({1}, 8, {1, 2}));
+  archive.run(model.study({1, 2}, 8, {1, 1e9}), {.bundles = 0, .publishes = GENERATE(false, true)});
+  const std::vector<double> meant = GENERATE(std::vector<double>{1, 2}, std::vector<double>{1, 2, 9});
+  archive.run(model.study({2}, 8, meant));
+
+  const ToyArchive expected(model);
+  expected.run(model.study({1}, 8, {1, 2}));
+  expected.run(model.study({2}, 8, meant));
+  for (const char* name : {"t", "y_mean", "recorded"})
+    CHECK(archive.contents().at(name) == expected.contents().at(name));
+}
+
+TEST_CASE("more runs cost only themselves after another point has brought a new time") {
+  ToyModel model;
+  const ToyArchive archive(model);
+  archive.run(model.study({1}, 20));
+  archive.run(model.study({2}, 4, {9}));
+  work_done(model);
+  archive.run(model.study({1}, 21));
+  CHECK(work_done(model) == std::pair(0, 1));
+}
+
+TEST_CASE("a shard's new points get the earlier times of the job's other points") {
+  ToyModel model;
+  const ToyArchive whole(model);
+  whole.run(model.study({1}, 8, {1, 2}));
+  std::deque<ToyArchive> shards;
+  std::vector<const ToyArchive*> inputs;
+  for (std::uint32_t index = 0; index < 4; ++index) {
+    inputs.push_back(&shards.emplace_back(model));
+    shards.back().run(model.study({1, 2, 3, 4, 6}, 8, {3}),
+                      {.options = {.shard = {index, 4}, .base = whole.paths().archive()}});
+  }
+  whole.merge(inputs);
+  CHECK(whole.contents() == fresh_contents(model, model.study({1, 2, 3, 4, 6}, 8)));
+}
+
+TEST_CASE("any history of jobs, stops and merges ends in the result of a fresh run") {
+  const unsigned seed = GENERATE(range(0U, 12U));
+  CAPTURE(seed);
+  std::mt19937 random(seed);
+  const auto some_of = [&](std::vector<double> values) {
+    const double kept = values[random() % values.size()];
+    std::erase_if(values, [&](double value) { return value != kept && random() % 2 == 0; });
+    return values;
+  };
+  ToyModel model;
+  const ToyArchive archive(model);
+  for (int step = 0; step < 6; ++step) {
+    const std::vector<double> xs = some_of({1, 2, 6});
+    const std::vector<double> times = some_of({1, 2, 3});
+    const Study study = model.study(xs, random() % 4 * 23, times);
+    const ToyInvocation invocation{.bundles = static_cast<int>(random() % 12),
+                                   .publishes = random() % 3 != 0};
+    if (random() % 3 != 0) {
+      archive.run(study, invocation);
+      continue;
+    }
+    const ToyArchive other(model);
+    other.run(study, {.bundles = invocation.bundles});
+    archive.merge({});
+    archive.merge({&other});
+  }
+  const Study whole = model.study({1, 2, 6}, 80);
+  archive.run(whole);
+  const ToyArchive fresh(model);
+  fresh.run(whole);
+  check_equal_to_rounding(archive, fresh,
+                          {"t", "y_theory", "y_mean", "y_sem", "y_count", "diverged", "units_mean", "runs",
+                           "status", "recorded"});
+  CHECK_FALSE(archive.contents().contains("unfinished"));
 }
