@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
 from .archive import FilePath, provenance, read_study, studies
+from .conditions import split_names
 from .errors import ArchiveError, InputError
 from .grid import as_grid
 
@@ -29,6 +30,11 @@ def _listed(words: Words) -> list[str]:
     return [words] if isinstance(words, str) else list(words)
 
 
+def _names(words: Words) -> list[str]:
+    """One text may list several, as on the command line."""
+    return [name for word in _listed(words) for name in split_names(word)]
+
+
 def load(
     path: FilePath, study: str | None = None, *, where: Words = (), dims: Words | None = None
 ) -> xr.Dataset:
@@ -42,7 +48,7 @@ def load(
     dims: the parameters to make dimensions of, in order; "point" keeps the plain list of points.
     """
     selection = read_study(path, study).select(_listed(where))
-    return cast("xr.Dataset", as_grid(selection, None if dims is None else _listed(dims)))
+    return cast("xr.Dataset", as_grid(selection, None if dims is None else _names(dims)))
 
 
 def load_frame(
@@ -80,14 +86,14 @@ def plot(
     from .figures.plan import Options
 
     options = Options(
-        quantity=_listed(quantity),
+        quantity=_names(quantity),
         x=x,
         y=y,
-        lines=_listed(lines),
-        panels=_listed(panels),
+        lines=_names(lines),
+        panels=_names(panels),
         where=_listed(where),
-        log=_listed(log),
-        linear=_listed(linear),
+        log=_names(log),
+        linear=_names(linear),
         title=title,
     )
     return cast("Figure", draw(read_study(path, study, runs=False), options, pyplot.figure).figure)

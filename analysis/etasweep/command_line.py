@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .archive import read_study
+from .conditions import split_names
 from .errors import InputError
 from .figures.draw import draw
 from .figures.plan import Options
@@ -16,10 +17,6 @@ from .report.page import Page, tally
 from .report.results import Results
 
 DONE, FAILED, BAD_INPUT, STOPPED = 0, 1, 2, 75
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -35,7 +32,7 @@ def _parser() -> argparse.ArgumentParser:
     for name in ("study", "x", "y", "title"):
         plot.add_argument(f"--{name}")
     for name in ("quantity", "lines", "panels", "log", "linear"):
-        plot.add_argument(f"--{name}", action="extend", type=_names, default=[])
+        plot.add_argument(f"--{name}", action="extend", type=split_names, default=[])
 
     report = commands.add_parser("report", help="write the report", epilog="See 'etasweep report --help'.")
     report.set_defaults(run=_report)

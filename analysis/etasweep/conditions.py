@@ -115,3 +115,7 @@ class _Column:
             return number
         close = self.values[np.abs(self.values - number) < 1e-11 * abs(number)]
         return float(close[0]) if len(close) else number
+
+
+def split_names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]

@@ -204,3 +204,28 @@ def test_an_interpreter_without_the_libraries_is_refused_or_passed_over(etasweep
         passed_over = os.environ | {"ETASWEEP_PYTHON": "", "PATH": str(etasweep.folder)}
         etasweep("plot", small_archive, "--study", "single", env=passed_over)
         assert (etasweep.folder / "single.png").exists()
+
+
+def test_a_critical_rate_of_zero_stays_on_the_scale(etasweep):
+    params = {"K": 3, "scaling": "fast", "eta_w": [0, 1, 1.5, 2, 4], "v": [0.2, 2]}
+    etasweep("run", etasweep.job(model="online", measure="critical", params=params))
+    (axes,) = drawn(etasweep.folder / "job.h5", "job", quantity=["eta_c"]).axes
+    assert axes.get_yscale() == "linear"
+    assert axes.get_ylim()[0] < 0
+
+
+def test_a_mean_that_lacks_diverged_runs_is_marked_as_such(etasweep):
+    params = {"alpha": 1.5, "eta": 2.15, "scaling": "relative", "N": 50, "t": [1, 10, 10000]}
+    etasweep("run", etasweep.job(model="batch", measure="curve", runs=64, params=params))
+    canvas = drawn(etasweep.folder / "job.h5", "job", quantity=["eg"])
+    assert list(marks(canvas.axes[0], "mean")[0].get_xdata()) == [1, 10]
+    assert list(marks(canvas.axes[0], "survivors")[0].get_xdata()) == [10000]
+    assert "mean of the runs that have not diverged" in legend(canvas)
+
+
+def test_both_halves_of_a_scale_about_zero_have_ticks(etasweep):
+    params = {"eta": [1, 2, 10, 20], "eta_w": [0.5, 1, 2, 3]}
+    etasweep("run", etasweep.job(model="online", measure="stability", params=params))
+    canvas = drawn(etasweep.folder / "job.h5", "job", quantity=["rate"], x="eta", y="eta_w")
+    ticks = canvas.figure.axes[-1].get_yticks()
+    assert ticks.min() < 0 < ticks.max()

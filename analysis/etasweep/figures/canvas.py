@@ -78,6 +78,7 @@ _KEY: dict[str, tuple[str, Callable[[], Any]]] = {
     "mean": ("mean of runs ± standard error", lambda: _sign(marker="o")),
     "fraction": ("fraction of runs", lambda: _sign(marker="o")),
     "median": ("median of runs", lambda: _sign(marker="o", markerfacecolor="white")),
+    "survivors": ("mean of the runs that have not diverged", lambda: _sign(marker="+")),
     "bound": ("lower bound (censored runs)", lambda: _sign(marker="^", markerfacecolor="white")),
     "limit": ("at infinite time", lambda: _sign(marker=5)),
     "infinite": ("diverged or infinite", lambda: _sign(marker="x")),

@@ -109,4 +109,5 @@ def _draw_maps(
         draw_map(axes, rows, x, y, shading)
     label = f"{axis_label(study, quantity.name)} ({shading.source})"
     scale = ScalarMappable(shading.norm, shading.colours)
-    canvas.figure.colorbar(scale, ax=[axes for axes, _ in panels], label=label, pad=0.02, aspect=28)
+    ticks = {"ticks": shading.ticks, "format": "%g"} if shading.ticks else {}
+    canvas.figure.colorbar(scale, ax=[axes for axes, _ in panels], label=label, pad=0.02, aspect=28, **ticks)

@@ -57,7 +57,8 @@ def _draw_runs(axes: Axes, rows: Frame, places: Any, quantity: Quantity, look: L
     has_median = np.isfinite(median)
     is_bound = np.where(has_median, censored >= 0.5, censored > 0)
     show_median = has_median & ~is_bound & ((censored > 0) | is_skewed(rows, quantity) | (not quantity.mean))
-    show_mean = np.isfinite(mean) & ~(censored > 0)
+    lacks_runs = (column(rows, "diverged") > 0) & (not quantity.is_fraction)
+    show_mean = np.isfinite(mean) & ~(censored > 0) & ~lacks_runs
 
     def marks(kind: str, values: Any, shown: Any, **style: Any) -> None:
         if shown.any():
@@ -68,6 +69,7 @@ def _draw_runs(axes: Axes, rows: Frame, places: Any, quantity: Quantity, look: L
     alone = not np.isfinite(column(rows, quantity.theory)).any()
     joined = {"linestyle": ":", "linewidth": 1} if alone else {}
     marks("mean" if quantity.sem else "fraction", mean, show_mean, **joined)
+    marks("survivors", mean, np.isfinite(mean) & lacks_runs, marker="+")
     marks("median", median, show_median, markerfacecolor="white", **joined)
     marks("bound", np.where(has_median, median, mean), is_bound, marker="^", markerfacecolor="white")
     shown = show_mean & np.isfinite(sem)
@@ -118,10 +120,13 @@ def scale_values(axes: Axes, rows: Frame, quantity: Quantity, log: bool | None =
     if len(values) and values.min() < 0 < values.max():
         axes.axhline(0, color="#AAAAAA", linewidth=0.8, zorder=0)
     positive = values[values > 0]
-    if not len(positive) or not (spans_decades(values) if log is None else log):
+    is_error = quantity.name in ("eg", "et", "eg_early")
+    # Only an error is 0 for having become too small to tell. Any other 0 is a result, and must be shown.
+    suits_log = spans_decades(values) and (is_error or len(positive) == len(values))
+    if not len(positive) or not (suits_log if log is None else log):
         return
     low, high = positive.min(), positive.max()
-    if quantity.name in ("eg", "et"):
+    if is_error:
         # Errors that explode, or that sink into rounding, would flatten everything else.
         high = min(high, 1e3 * max(1, low))
         low = max(low, min(1e-11, high / 1e3))

@@ -5,7 +5,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib import colors
+from matplotlib import colors, ticker
 
 from ..study import Frame
 from .canvas import BOUNDARY, DIVERGED, MISSING, Axes
@@ -45,6 +45,16 @@ class Shading:
         else:
             norm, palette = colors.Normalize(values.min(), values.max()), "viridis"
         return Shading(quantity, name, norm, matplotlib.colormaps[palette])
+
+    @property
+    def ticks(self) -> list[float] | None:
+        """Each half of a scale about 0 has a slope of its own, and so needs ticks of its own."""
+        if not isinstance(self.norm, colors.TwoSlopeNorm):
+            return None
+        low, high = self.norm.vmin, self.norm.vmax
+        locator = ticker.MaxNLocator(4, steps=[1, 2, 5, 10])
+        ticks = {*locator.tick_values(low, 0), *locator.tick_values(0, high)}
+        return sorted(tick for tick in ticks if low <= tick <= high)
 
     @property
     def source(self) -> str:

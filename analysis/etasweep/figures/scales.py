@@ -46,7 +46,7 @@ def use_log_scale(axes: Axes, which: str, values: Any) -> None:
     if values.min() <= 0:
         set_scale("symlog", linthresh=10 ** np.floor(np.log10(sizes.min())), linscale=0.4)
         return
-    set_scale("log")
+    set_scale("log", nonpositive="mask")
     if (ratio := sizes.max() / sizes.min()) < 100:
         axis = getattr(axes, f"{which}axis")
         axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if ratio > 10 else (1, 1.5, 2, 3, 5, 7)))
@@ -69,7 +69,9 @@ class Axis:
         values, _ = levels(study, name, rows[name].unique())
         label = axis_label(study, name)
         if name == "eta" and "scaling" in rows and (rows["scaling"].astype(str) == "relative").all():
-            label = r"relative rate $\eta\,(1+\sqrt{\alpha})^2$"
+            isotropic = "spectrum_exponent" not in rows or (rows["spectrum_exponent"] == 0).all()
+            edge = r"(1+\sqrt{\alpha})^2" if isotropic else r"\xi_+"
+            label = rf"relative rate $\eta\,{edge}$"
         if values.dtype.kind not in "fiu" or np.isnan(values).any() or len(finite(values)) < 2:
             return Axis(name, label, values, words=[plain(value_text(study, name, each)) for each in values])
         return Axis(name, label, values, looks_logarithmic(values) if log is None else log)
