@@ -17,8 +17,9 @@ enum class Ensemble {
 enum class FiniteSize {
   inverse_n,      ///< 1/N.
   spectral_edge,  ///< N^(-2/3).
-  time_scale,     ///< 1/N if the parameter `scaling` is 0 or 1, and else N^(-s) and N^(s-1).
-  included,       ///< The theory is itself that of the point's N: there is nothing to extrapolate.
+  time_scale,  ///< 1/N if the parameter `scaling` is 0 or 1, and else N^(-s) and N^(s-1); and from a random
+               ///< start, N^(-1/2).
+  included,    ///< The theory is itself that of the point's N: there is nothing to extrapolate.
 };
 
 struct Quantity {
@@ -31,6 +32,7 @@ struct Quantity {
   std::string keep;                     ///< Computed only if the job's `keep` has this word.
   std::string theory_name;              ///< The theory column, where it is not X_theory.
   FiniteSize finite_size = FiniteSize::inverse_n;
+  std::string censored_by;  ///< The fraction of runs whose value is only a lower bound, if there can be any.
 
   std::string theory_column() const { return theory_name.empty() ? name + "_theory" : theory_name; }
 };

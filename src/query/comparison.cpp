@@ -42,16 +42,17 @@ void keep_if_among_worst(std::vector<Score>& worst, const Score& score, std::siz
 /// Scores the rows of one pairing, which come in the archive's order.
 class Scorer {
  public:
-  Scorer(const Pairing& pairing, const std::vector<Column>& coordinates, std::size_t worst,
-         const std::function<void(const Score&)>& visit)
+  Scorer(const Pairing& pairing, const std::vector<Column>& coordinates, bool has_given_start,
+         std::size_t worst, const std::function<void(const Score&)>& visit)
       : summary_{.pairing = pairing},
         size_column_(find_column(coordinates, "N")),
         scaling_column_(find_column(coordinates, "scaling")),
+        start_column_(has_given_start ? coordinates.size() : find_column(coordinates, "R0")),
         extrapolates_(pairing.finite_size != "included" && size_column_ < coordinates.size()),
         worst_(worst),
         visit_(visit) {}
 
-  /// `score` lacks only its z. `count` of the point's `runs` are in its mean.
+  /// `score` lacks only its z. `count` of the point's `runs` are in its mean, and not censored.
   void add(Score score, double count, double runs) {
     if (!std::isfinite(score.mean) || !std::isfinite(score.error) || !std::isfinite(score.theory)) {
       ++summary_.undefined;
@@ -125,7 +126,8 @@ class Scorer {
         continue;
       }
       const double scaling = scaling_column_ < where.size() ? where[scaling_column_] : 1;
-      const Powers powers = powers_of(summary_.pairing.finite_size, scaling);
+      const bool random_start = start_column_ < where.size() && std::isnan(where[start_column_]);
+      const Powers powers = powers_of(summary_.pairing.finite_size, scaling, random_start);
       const Limit limit = extrapolate(series.samples, powers);
       const Score score{.where = where,
                         .mean = series.theory + limit.value,
@@ -144,6 +146,7 @@ class Scorer {
   Summary summary_;
   std::size_t size_column_;
   std::size_t scaling_column_;
+  std::size_t start_column_;
   bool extrapolates_;
   std::size_t worst_;
   const std::function<void(const Score&)>& visit_;
@@ -199,6 +202,8 @@ Summary Comparison::compare(const Pairing& pairing, std::size_t worst,
   Query query{.where = where_,
               .columns = {name + "_mean", name + "_sem", pairing.theory, name + "_count", "runs"}};
   query.where.emplace_back("runs>0");
+  const std::string censored = fields_[name + "_mean"].attribute("censored_by");
+  if (!censored.empty()) query.columns.push_back(censored);
   const std::size_t first_coordinate = query.columns.size();
 
   std::vector<std::string> own = fields_.study().parameters();
@@ -210,12 +215,15 @@ Summary Comparison::compare(const Pairing& pairing, std::size_t worst,
     places.push_back(find_column(coordinates_, coordinate));
   }
 
-  Scorer scorer(pairing, coordinates_, worst, visit);
+  const h5::Group& study = fields_.study().group();
+  const bool has_given_start = study.has_group("network") && study.group("network").has("R0");
+  Scorer scorer(pairing, coordinates_, has_given_start, worst, visit);
   Selection selection(fields_, query);
   selection.table().for_each_row([&](Row row) {
     std::vector<double> where(coordinates_.size(), not_a_number);
     for (std::size_t i = 0; i < places.size(); ++i) where[places[i]] = row[first_coordinate + i];
-    scorer.add({.where = std::move(where), .mean = row[0], .error = row[1], .theory = row[2]}, row[3],
+    const double whole_runs = censored.empty() ? row[3] : row[3] * (1 - row[5]);
+    scorer.add({.where = std::move(where), .mean = row[0], .error = row[1], .theory = row[2]}, whole_runs,
                row[4]);
     return true;
   });

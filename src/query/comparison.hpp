@@ -52,7 +52,7 @@ struct Summary {
   Tally limits;
   Tally unextrapolated;       ///< The values that went into no limit.
   std::size_t undefined = 0;  ///< Left out: the mean, its error or the theory is not finite.
-  std::size_t partial = 0;    ///< Left out: the mean lacks some runs, so it is that of the survivors.
+  std::size_t partial = 0;    ///< Left out: the mean lacks some runs, or has censored ones.
   std::size_t no_spread = 0;  ///< Left out: all runs give one value, and theory another.
   std::vector<Score> worst_values;
   std::vector<Score> worst_limits;

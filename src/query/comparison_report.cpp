@@ -103,7 +103,7 @@ std::string remarks_on(const Summary& summary) {
     if (count > 0) left_out.push_back(fmt::format("{} {}", count, reason));
   };
   mention(summary.undefined, "without a finite mean, error or theory");
-  mention(summary.partial, "where some runs diverged or gave no value");
+  mention(summary.partial, "where some runs diverged, were censored or gave no value");
   mention(summary.no_spread, "where all runs give one value and theory another");
   std::string text;
   if (!left_out.empty())

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <vector>
 
 #include "core/error.hpp"
@@ -32,11 +33,14 @@ Limit coefficient(const Vector& isolated_column, const Vector& values) {
 
 }  // namespace
 
-Powers powers_of(std::string_view finite_size, double scaling) {
+Powers powers_of(std::string_view finite_size, double scaling, bool random_start) {
   if (finite_size == "spectral_edge") return {.leading = 2.0 / 3, .next = 1};
-  if (finite_size != "time_scale" || !(scaling > 0 && scaling < 1)) return {};
-  const double leading = std::min(scaling, 1 - scaling);
-  return {.leading = leading, .next = leading == 0.5 ? 1 : 1 - leading};
+  if (finite_size != "time_scale") return {};
+  std::set<double> powers = {1, 2};
+  if (scaling > 0 && scaling < 1) powers.insert({scaling, 1 - scaling});
+  if (random_start)
+    powers.insert(0.5);  // The size of the first overlaps, which differ between runs and theory.
+  return {.leading = *powers.begin(), .next = *std::next(powers.begin())};
 }
 
 Limit extrapolate(std::span<const Sample> samples, Powers powers) {

@@ -12,8 +12,8 @@ struct Powers {
   double next = 2;
 };
 
-/// From a mean's `finite_size` attribute. `scaling` matters only to time_scale.
-Powers powers_of(std::string_view finite_size, double scaling);
+/// From a mean's `finite_size` attribute. The other two matter only to time_scale.
+Powers powers_of(std::string_view finite_size, double scaling, bool random_start = false);
 
 struct Sample {
   double size = 0;

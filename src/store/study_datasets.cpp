@@ -99,6 +99,8 @@ h5::Dataset add_column(ArchiveWriter& archive, const h5::Group& group, const Stu
   constexpr const char* finite_sizes[] = {"inverse_n", "spectral_edge", "time_scale", "included"};
   if (column.statistic == Statistic::mean)
     dataset.set_attribute("finite_size", finite_sizes[static_cast<int>(quantity.finite_size)]);
+  if (column.statistic == Statistic::mean && !quantity.censored_by.empty())
+    dataset.set_attribute("censored_by", quantity.censored_by);
   return dataset;
 }
 

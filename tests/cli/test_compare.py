@@ -115,3 +115,22 @@ def test_every_study_is_compared_and_a_name_stays_text(etasweep):
     assert "The worst points" in text
     studies = json.loads(etasweep("compare", "a.h5", "--format", "json").stdout)["studies"]
     assert [study["name"] for study in studies] == ["a", 'é "b" \\']
+
+
+def test_a_random_start_approaches_its_theory_as_the_root_of_n(etasweep):
+    params = {"N": [100, 400, 1600], "eta": 1, "alpha": 2}
+    etasweep("run", etasweep.job(model="online", measure="curve", runs=256, params=params))
+    overlap = summaries(etasweep, "job.h5")["R_theory"]
+    assert overlap["verdict"] == "agrees as N -> inf"
+    assert overlap["worst_limits"][0]["power"] == 0.5
+
+
+def test_censored_means_are_left_out(etasweep):
+    params = {"N": [100, 200], "K": 2, "eta": 1, "alpha_max": [50, 2000]}
+    etasweep("run", etasweep.job(model="online", measure="plateau", runs=32, params=params))
+    rows = pd.read_csv(io.StringIO(etasweep.csv("job.h5")))
+    assert (rows.censored > 0).tolist() == [True, False, True, False]
+    escape = summaries(etasweep, "job.h5")["escape_time_theory"]
+    assert escape["left_out"]["partial"] + escape["left_out"]["undefined"] == 2
+    assert escape["left_out"]["partial"] > 0
+    assert escape["limits"] == 0

@@ -5,12 +5,6 @@ from dataclasses import dataclass
 from ..errors import unknown
 from ..study import Frame, Study
 
-_CENSORED_BY = {
-    "t_early": "censored_early",
-    "t_train": "censored_train",
-    "escape_time": "censored",
-}
-
 
 @dataclass(frozen=True)
 class Quantity:
@@ -52,7 +46,7 @@ def quantities(study: Study) -> dict[str, Quantity]:
             sem=columns.get("sem"),
             median=columns.get("median"),
             finite=present(f"{name}_finite"),
-            censored=present(_CENSORED_BY.get(name, "")),
+            censored=study.about(columns["mean"]).get("censored_by") if "mean" in columns else None,
             is_fraction="fraction" in columns or name == "unstable",
         )
         for name, columns in found.items()

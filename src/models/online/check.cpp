@@ -239,4 +239,30 @@ std::string theory_obstacle(const Setup& setup, std::string_view measure) {
   return fluctuates ? fluctuation_obstacle(setup) : std::string();
 }
 
+bool plateau_drifts(const Setup& setup) {
+  return setup.activation == Activation::relu && setup.trains_w() && setup.weight_decay == 0;
+}
+
+std::string point_notice(const Request& request) {
+  const Setup setup = make_setup(request);
+  const std::string& measure = request.study.measure;
+  const std::string obstacle = theory_obstacle(setup, measure);
+  if (!obstacle.empty()) return "there is no theory for " + obstacle + "; its theory columns are NaN";
+  if (measure == "plateau" && plateau_drifts(setup)) {
+    return "relu units with trained w and no weight_decay lengthen for ever, so their plateau is no fixed "
+           "point; "
+           "eg_theory and escape_rate_theory are NaN";
+  }
+  const auto outlasts_horizon = [&](double rate) {
+    return rate > 0 && rate * std::pow(setup.N, 1 - setup.scaling) * setup.horizon < 2;
+  };
+  if (is_linearised(measure) && request.engine != Engine::none &&
+      (outlasts_horizon(setup.eta_w) || outlasts_horizon(setup.eta_bias))) {
+    return "at the smallest eta_w or eta_bias, w or the biases hardly move within the horizon, so chance "
+           "decides "
+           "the sign of a run's rate; raise horizon above 2 divided by that rate";
+  }
+  return {};
+}
+
 }  // namespace etasweep::online

@@ -183,7 +183,10 @@ std::vector<Measure> online_measures() {
        "the symmetric plateau of a committee, and the escape from it",
        {compared("eg", "generalisation error on the plateau"),
         compared("escape_rate", "growth rate of the specialisation on the plateau"),
-        compared("escape_time", "alpha at which the units have specialised"),
+        {.name = "escape_time",
+         .description = "alpha at which the units have specialised",
+         .finite_size = FiniteSize::included,  // It grows as ln N, and has no limit.
+         .censored_by = "censored"},
         runs_alone("censored", "fraction of runs that have not escaped by alpha_max", Ensemble::fraction)}},
   };
 }

@@ -20,10 +20,7 @@ class OnlineModel final : public Model {
     return point.choice("inputs") == "binary" ? "binary inputs are not invariant under rotations" : "";
   }
 
-  std::string notice(const Request& request) const override {
-    const std::string obstacle = theory_obstacle(make_setup(request), request.study.measure);
-    return obstacle.empty() ? "" : "there is no theory for " + obstacle + "; its theory columns are NaN";
-  }
+  std::string notice(const Request& request) const override { return point_notice(request); }
 
   std::size_t extent(std::string_view dimension, const Point& point) const override {
     const auto K = static_cast<std::size_t>(point["K"]);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "models/online/check.hpp"
 #include "models/online/theory/flow.hpp"
 #include "models/online/theory/theory.hpp"
 #include "numerics/equilibrium.hpp"
@@ -111,8 +112,10 @@ void find_plateau(const Setup& setup, Values& theory, StopToken stop) {
 
   // A coordinate names at most two units, so each eigenvalue has an eigenvector that tells only two apart.
   SymmetricFlow split(setup, flow, 2);
-  theory.of("escape_rate")[0] =
-      split.rate() * spectral_abscissa(jacobian_of(split, 0, split.reduce(plateau)));
+  const double growth = spectral_abscissa(jacobian_of(split, 0, split.reduce(plateau)));
+  // Linear units have nothing to specialise for. Their zero modes show as the error of the differences.
+  const bool is_zero_mode = setup.activation == Activation::linear && std::abs(growth) < 1e-5;
+  theory.of("escape_rate")[0] = is_zero_mode ? 0 : split.rate() * growth;
 }
 
 double escape_time(const Setup& setup, Specialisation specialisation, StopToken stop) {
@@ -144,7 +147,7 @@ double escape_time(const Setup& setup, Specialisation specialisation, StopToken 
 }  // namespace
 
 void plateau_theory(const Setup& setup, Specialisation specialisation, Values& theory, StopToken stop) {
-  find_plateau(with_symmetric_start(setup, stop), theory, stop);
+  if (!plateau_drifts(setup)) find_plateau(with_symmetric_start(setup, stop), theory, stop);
   if (setup.random_start && std::isnan(setup.N)) return;
   theory.of("escape_time")[0] = escape_time(setup, specialisation, stop);
 }

@@ -1,7 +1,6 @@
 """The on-line theory against the learning rule itself, averaged on a grid without any closed form."""
 
 import functools
-import itertools
 
 import numpy as np
 import pytest
@@ -218,7 +217,8 @@ def test_curve(etasweep, units, step, settings):
     )
 
 
-@pytest.mark.parametrize(("activation", "scaling"), itertools.product(["erf", "tanh"], [1, 0.5, 0]))
+@pytest.mark.parametrize("activation", ["erf", "tanh"])
+@pytest.mark.parametrize("scaling", [1, 0.5, 0])
 def test_stability(etasweep, activation, scaling):
     params = {"K": 2, "eta": 0.8, "scaling": scaling, "activation": activation, **BOTH}
     expect_theory(etasweep, "stability", params, TWO, Network(params, TWO, 0.15).linearised())

@@ -75,6 +75,19 @@ TEST_CASE("a combination without theory is announced, and left undefined") {
   CHECK(online_model().notice(online_study("curve", settings).request()).empty());
 }
 
+TEST_CASE("a plateau that drifts and a horizon that is too short are announced") {
+  const auto notice = [](const std::string& measure, const Settings& settings) {
+    const PointStudy study = online_study(measure, {{"eta", "0.5"}, {"K", "2"}, {"N", "100"}}, settings);
+    return online_model().notice(study.request(Engine::reduced));
+  };
+  CHECK_THAT(notice("plateau", {{"activation", "relu"}, {"eta_w", "0.3"}}),
+             ContainsSubstring("no fixed point"));
+  CHECK(notice("plateau", {{"activation", "relu"}}).empty());
+  CHECK_THAT(notice("stability", {{"eta_w", "0.001"}}), ContainsSubstring("raise horizon"));
+  CHECK(notice("stability", {{"eta_w", "0.001"}, {"horizon", "3000"}}).empty());
+  CHECK(notice("stability", {{"eta_w", "0.001"}, {"scaling", "fast"}}).empty());
+}
+
 TEST_CASE("the mixture for tanh is within its stated error") {
   const online::ActivationForm& tanh = online::form_of(online::Activation::tanh);
   double worst = 0;
