@@ -95,8 +95,9 @@ int check_job(const Arguments& arguments) {
     points += study.points.size();
   }
   const std::size_t cores = usable_cores();
+  constexpr double seconds_to_start = 0.03;
   const double seconds_here =
-      std::max(core_seconds / static_cast<double>(cores), estimate.longest_task_seconds) +
+      seconds_to_start + std::max(core_seconds / static_cast<double>(cores), estimate.longest_task_seconds) +
       seconds_to_publish(points, archive_bytes);
   constexpr double program_bytes = 3e7;
   fmt::print("\ncore-hours:    {:.3g}{}\n", core_seconds / 3600,

@@ -33,8 +33,7 @@ class OnlineModel final : public Model {
 
   Cost cost(const Request& request) const override {
     Cost estimate = simulation_cost(request);
-    estimate.theory_seconds =
-        theory_seconds(make_setup(request), request.study.measure, request.study.times.size());
+    estimate.theory_seconds = theory_seconds(make_setup(request), request.study.measure, request.study.times);
     return estimate;
   }
 

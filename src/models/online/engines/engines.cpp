@@ -32,7 +32,7 @@ double readout_seconds(const Setup& setup) {
 
 double run_seconds(const Request& request, const Setup& setup) {
   constexpr double typical_trials = 10;
-  constexpr double typical_escape = 300;  // In units of 1/eta.
+  const double typical_escape = 15 * std::log(setup.N);  // In units of 1/eta.
   const double per_alpha = setup.N * example_seconds(setup, request.engine);
   const std::string& measure = request.study.measure;
   if (measure == "stability") return 2 * setup.horizon * per_alpha;

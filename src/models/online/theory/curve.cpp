@@ -110,9 +110,11 @@ void curve_theory(const Setup& setup, std::span<const double> times, Values& the
   }
 }
 
-double theory_seconds(const Setup& setup, std::string_view measure, std::size_t times) {
+double theory_seconds(const Setup& setup, std::string_view measure, std::span<const double> times) {
   if (measure == "curve" || measure == "plateau") {
-    return (2000 + static_cast<double>(times)) * seconds_per_derivative(setup);
+    // Steps are about 1/eta long, until the curve has settled.
+    const double steps = times.empty() ? 150 : std::min(40 + setup.eta * times.back(), 500.0);
+    return (12 * steps + static_cast<double>(times.size())) * seconds_per_derivative(setup);
   }
   const auto modes = static_cast<double>(setup.K * setup.K);
   return (3e-6 + 1e-7 * modes * modes + 2e-10 * modes * modes * modes) * (measure == "critical" ? 4 : 1);

@@ -170,7 +170,7 @@ double seconds_per_derivative(const Setup& setup) {
   const double averages = K * student_terms * (K * student_terms + 1) * terms * (terms + 1) / 4;
   const bool biased = setup.trains_bias() || setup.phi.front() != 0 || setup.start.bias.front() != 0;
   const bool sigmoid = setup.form(0).is_sigmoid() && setup.form(setup.K).is_sigmoid();
-  const double slow = 2e-7 + averages * (sigmoid ? 2e-8 : 1e-6) * (biased ? 6 : 1);
+  const double slow = 2e-7 + averages * (sigmoid ? (biased ? 1.2e-7 : 4e-9) : (biased ? 6e-6 : 1e-6));
   if (!setup.has_fast_variables()) return slow;
   if (setup.scaling > 0) return slow + 1e-5 * K;
   if (!setup.trains_w()) return 8 * slow + 1e-5;

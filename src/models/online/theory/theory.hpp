@@ -15,6 +15,6 @@ using Specialisation = double (*)(const Setup&, const OrderParameters&);
 void plateau_theory(const Setup& setup, Specialisation specialisation, Values& theory, StopToken stop);
 
 /// An estimate of the time that the measure's theory takes.
-double theory_seconds(const Setup& setup, std::string_view measure, std::size_t times);
+double theory_seconds(const Setup& setup, std::string_view measure, std::span<const double> times);
 
 }  // namespace etasweep::online
