@@ -13,7 +13,7 @@
 namespace etasweep::h5 {
 namespace {
 
-constexpr std::size_t chunk_elements = 32768;  // Several such chunks fit HDF5's default cache.
+constexpr std::size_t chunk_elements = 32768;
 
 // Without H5dont_atexit, a file that could not be closed on a full disk crashes the process as it exits.
 void prepare_library() {
@@ -77,6 +77,10 @@ Handle file_access() {
   H5Pget_mdc_config(access.id(), &cache);
   cache.max_size = cache.initial_size;
   H5Pset_mdc_config(access.id(), &cache);
+
+  // Rows are read and written in order, so each open dataset need keep only one chunk.
+  constexpr std::size_t chunk_slots = 101;
+  H5Pset_cache(access.id(), 0, chunk_slots, chunk_elements * sizeof(double), 1);
   return access;
 }
 
