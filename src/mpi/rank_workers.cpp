@@ -11,8 +11,11 @@
 namespace etasweep::mpi {
 namespace {
 
-constexpr double masters_longest_pause = 1e-3;
 constexpr double busy_ranks_pause = 0.02;
+
+// Each poll takes some 20 µs from the thread that computes on the master's core, and each pause keeps a
+// finished worker waiting. For bundles of 0.2 s, the two losses balance at the longest pause.
+double masters_pause(double quiet_seconds) { return std::clamp(quiet_seconds / 8, 2e-5, 2.5e-3); }
 
 std::string host_name() {
   char name[256] = {};
@@ -93,8 +96,7 @@ void RankWorkers::send(std::size_t worker, Bundle bundle) {
 
 std::optional<Delivery> RankWorkers::receive(double seconds) {
   const Stopwatch waiting;
-  for (double pause = 0; waiting.seconds() < seconds;
-       pause = polling_pause(quiet_.seconds(), masters_longest_pause)) {
+  for (double pause = 0; waiting.seconds() < seconds; pause = masters_pause(quiet_.seconds())) {
     if (std::optional<Delivery> delivery = own_pool_->receive(pause)) return delivery;
     const std::optional<Message> message = world_.poll();
     if (!message) continue;
