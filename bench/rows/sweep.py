@@ -87,10 +87,14 @@ def measure_two_cores(bench: Bench) -> Iterator[Result]:
     point: dict[str, Any] = {"eta": 1, "eta_w": 1, "N": 1000, "alpha": span(0, 100, 21)}
     runs = runs_for(bench, 60 * bench.seconds, 20, model="online", measure="curve", params=point)
     job = write_job(bench, "online", "curve", runs, **{**point, "eta": span(0.5, 2, 20)})
-    one = watch(*run_command(bench, job, "--threads", "1")).seconds
-    threads = watch(*run_command(bench, job, "--threads", "2")).seconds
+    ways = [([], ["--threads", "1"]), ([], ["--threads", "2"]), (MPIRUN, [])]
+    # By turns, and the median of each, because a machine's speed drifts by more than the margin at stake.
+    turns = [
+        [watch(*launcher, *run_command(bench, job, *options)).seconds for launcher, options in ways]
+        for _ in range(3)
+    ]
+    one, threads, ranks = map(statistics.median, zip(*turns, strict=True))
     yield speedup("two threads against one", ours=threads, baseline=one, target=1.9)
-    ranks = watch(*MPIRUN, *run_command(bench, job)).seconds
     yield speedup("two ranks against one thread", ours=ranks, baseline=one, target=1.9)
 
 
