@@ -5,7 +5,8 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -83,19 +84,40 @@ def runs_for(bench: Bench, core_seconds: float, points: int, **job: Any) -> int:
     return max(1, round(core_seconds / points / bench.time_runs(job).seconds))
 
 
+def medians_by_turns(*timers: Callable[[], float]) -> list[float]:
+    """Of three turns, because a machine's speed drifts by more than the margins at stake."""
+    turns = [[timer() for timer in timers] for _ in range(3)]
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
+
+
 def measure_two_cores(bench: Bench) -> Iterator[Result]:
     point: dict[str, Any] = {"eta": 1, "eta_w": 1, "N": 1000, "alpha": span(0, 100, 21)}
     runs = runs_for(bench, 60 * bench.seconds, 20, model="online", measure="curve", params=point)
     job = write_job(bench, "online", "curve", runs, **{**point, "eta": span(0.5, 2, 20)})
-    ways = [([], ["--threads", "1"]), ([], ["--threads", "2"]), (MPIRUN, [])]
-    # By turns, and the median of each, because a machine's speed drifts by more than the margin at stake.
-    turns = [
-        [watch(*launcher, *run_command(bench, job, *options)).seconds for launcher, options in ways]
-        for _ in range(3)
-    ]
-    one, threads, ranks = map(statistics.median, zip(*turns, strict=True))
+
+    def seconds(launcher: list[str], *options: str) -> float:
+        return watch(*launcher, *run_command(bench, job, *options)).seconds
+
+    def half(name: str) -> float:
+        archive = bench.folder / name
+        archive.unlink(missing_ok=True)
+        options = ["--quiet", "--threads", "1", "--set", f"runs={runs // 2}"]
+        return watch(bench.program("etasweep"), "run", job, "-o", archive, *options).seconds
+
+    def two_halves() -> float:
+        with ThreadPoolExecutor(2) as pool:
+            return statistics.harmonic_mean(list(pool.map(half, ["first.h5", "second.h5"])))
+
+    one, threads, ranks, apart = medians_by_turns(
+        lambda: seconds([], "--threads", "1"),
+        lambda: seconds([], "--threads", "2"),
+        lambda: seconds(MPIRUN),
+        two_halves,
+    )
     yield speedup("two threads against one", ours=threads, baseline=one, target=1.9)
     yield speedup("two ranks against one thread", ours=ranks, baseline=one, target=1.9)
+    work = "the machine's limit: two separate processes, with half of the runs each"
+    yield speedup(work, ours=apart, baseline=one, target=None)
 
 
 def measure_many_points(bench: Bench) -> Iterator[Result]:
@@ -103,11 +125,11 @@ def measure_many_points(bench: Bench) -> Iterator[Result]:
         job = write_job(bench, "batch", "stability", 0, alpha=span(0.004, 4, 1000), eta=span(0.001, 1, rates))
         return watch(*run_command(bench, job))
 
-    small, large = sweep(100), sweep(1000)
-    yield Result("10⁶ cheap theory points", large.seconds, "s", at_most=30)
-    yield Result("10⁶ cheap theory points: peak memory", large.megabytes, "MB", at_most=200)
-    ours, baseline = format_seconds(large.seconds), format_seconds(small.seconds)
-    yield Result("10⁶ points against 10⁵", large.seconds / small.seconds, "×", None, 12, ours, baseline)
+    small, large = medians_by_turns(lambda: sweep(100).seconds, lambda: sweep(1000).seconds)
+    yield Result("10⁶ cheap theory points", large, "s", at_most=30)
+    yield Result("10⁶ cheap theory points: peak memory", sweep(1000).megabytes, "MB", at_most=200)
+    ours, baseline = format_seconds(large), format_seconds(small)
+    yield Result("10⁶ points against 10⁵", large / small, "×", None, 12, ours, baseline)
     where = ["--where", "alpha=2", "--where", "eta=0.5"]
     query = watch(bench.program("etasweep"), "query", bench.folder / "result.h5", *where)
     yield Result("query for one point of 10⁶", query.seconds, "s", at_most=1)
