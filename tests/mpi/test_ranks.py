@@ -56,7 +56,7 @@ def test_an_error_is_printed_once_and_no_rank_hangs(etasweep, arguments, cause):
 @pytest.mark.parametrize("victim", ["mpirun", "worker", "killed worker"])
 def test_a_sweep_goes_on_after_a_signal_to_any_process(etasweep, victim):
     with etasweep.start("run", long_job(etasweep, 10**6), ranks=3) as launcher:
-        wait_for(lambda: runs_done(etasweep, "long.h5") > 0, launcher)
+        wait_for(lambda: runs_done(etasweep, "long.h5") > 24 * 64, launcher)
         stored = runs_done(etasweep, "long.h5")
         pid = launcher.pid if victim == "mpirun" else ranks_of(launcher)[-1]
         os.kill(pid, signal.SIGKILL if victim == "killed worker" else signal.SIGUSR1)
@@ -65,4 +65,6 @@ def test_a_sweep_goes_on_after_a_signal_to_any_process(etasweep, victim):
     assert runs_done(etasweep, "long.h5") >= stored
     etasweep("run", "long.yaml", "--set", "runs=64")
     etasweep("run", "long.yaml", "--set", "runs=64", "-o", "fresh.h5")
-    assert stored_bits(etasweep.folder / "long.h5") == stored_bits(etasweep.folder / "fresh.h5")
+    resumed = stored_bits(etasweep.folder / "long.h5")
+    assert resumed.pop("long/unfinished/records"), "the runs beyond 64 are kept for the stopped job"
+    assert resumed == stored_bits(etasweep.folder / "fresh.h5")
