@@ -1,6 +1,7 @@
 """The on-line theory against SciPy's best integrator on the same closed forms, written with NumPy."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from harness import Bench, BenchmarkError, Result, Row, format_seconds, speedup
@@ -68,7 +69,7 @@ def matching_tolerance(eg: list[float]) -> float:
 
 
 def measure_theory(bench: Bench) -> Iterator[Result]:
-    params = {"K": K, "eta": ETA, "N": N}
+    params: dict[str, Any] = {"K": K, "eta": ETA, "N": N}
     job = {"model": "online", "measure": "curve", "params": {**params, "alpha": TIMES}}
     tolerance = matching_tolerance(bench.time_theory(job).values["eg"])
     ours, baseline = bench.by_turns(

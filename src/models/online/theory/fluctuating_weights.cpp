@@ -124,7 +124,8 @@ class FluctuatingWeights final : public FastVariables {
       expand(unknowns[row], 0, {}, coefficients);
       for (const auto& [monomial, coefficient] : coefficients) {
         if (monomial.degree() == degree) {
-          change(row, std::ranges::lower_bound(unknowns, monomial) - unknowns.begin()) += coefficient;
+          change(row, std::lower_bound(unknowns.begin(), unknowns.end(), monomial) - unknowns.begin()) +=
+              coefficient;
         } else {
           sink[row] -= coefficient * moments_.at(monomial);
         }

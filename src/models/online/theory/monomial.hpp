@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <compare>
 #include <cstdint>
 #include <vector>
 
@@ -21,7 +20,7 @@ class Monomial {
 
   unsigned exponent(std::size_t index) const;
   Monomial operator*(Monomial other) const;
-  std::strong_ordering operator<=>(const Monomial&) const = default;
+  bool operator<(Monomial other) const { return factors_ < other.factors_; }
 
  private:
   explicit Monomial(std::uint64_t factors) : factors_(factors) {}
