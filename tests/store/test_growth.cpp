@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <deque>
 #include <random>
 #include <utility>
 
