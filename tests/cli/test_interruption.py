@@ -42,7 +42,7 @@ def test_onlookers_work_during_a_run_and_a_second_writer_is_refused(etasweep):
 
 @pytest.mark.parametrize("engine", ["reduced", "direct"])
 def test_one_run_that_is_longer_than_the_time_limit_still_finishes(etasweep, engine):
-    params = {"eta": 1, "noise": 0.1, "N": 1000, "alpha": [1, 40000 if engine == "reduced" else 400]}
+    params = {"eta": 1, "noise": 0.1, "N": 1000, "alpha": [1, 40000 if engine == "reduced" else 1600]}
     job = etasweep.job(model="online", measure="curve", runs=1, engine=engine, params=params)
     marks = []
     while etasweep("run", job, "--time-limit", "0.35", status=None).returncode == 75:
