@@ -15,7 +15,7 @@ constexpr double busy_ranks_pause = 0.02;
 
 // Each poll takes some 20 µs from the thread that computes on the master's core, and each pause keeps a
 // finished worker waiting. For bundles of 0.2 s, the two losses balance at the longest pause.
-double masters_pause(double quiet_seconds) { return std::clamp(quiet_seconds / 8, 2e-5, 2.5e-3); }
+double masters_pause(double quiet_seconds) { return polling_pause(quiet_seconds, 2.5e-3, 8); }
 
 std::string host_name() {
   char name[256] = {};

@@ -91,8 +91,8 @@ void World::abort(int status) {
   std::_Exit(status);
 }
 
-double polling_pause(double quiet_seconds, double longest) {
-  return std::clamp(quiet_seconds / 50, 2e-5, longest);
+double polling_pause(double quiet_seconds, double longest, double divisor) {
+  return std::clamp(quiet_seconds / divisor, 2e-5, longest);
 }
 
 }  // namespace etasweep::mpi

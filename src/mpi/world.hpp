@@ -51,7 +51,7 @@ class World {
 };
 
 /// How long to sleep between polls after `quiet_seconds` without a message: short while messages are
-/// frequent, and a small part of the wait so far when they are not.
-double polling_pause(double quiet_seconds, double longest);
+/// frequent, and the wait so far over `divisor` when they are not.
+double polling_pause(double quiet_seconds, double longest, double divisor = 50);
 
 }  // namespace etasweep::mpi
