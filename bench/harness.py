@@ -10,12 +10,14 @@ import subprocess
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
 
 Section = Literal["reduced", "direct", "theory", "sweep"]
+T = TypeVar("T")
 
 
 class BenchmarkError(Exception):
@@ -114,8 +116,7 @@ class Bench:
     def by_turns(self, *timers: Callable[["Bench"], float]) -> list[float]:
         """The least time of each over five brief turns, so that a drift in the machine's speed cancels."""
         brief = replace(self, seconds=self.seconds / 5)
-        turns = [[timer(brief) for timer in timers] for _ in range(5)]
-        return [min(times) for times in zip(*turns, strict=True)]
+        return [min(times) for times in take_turns(5, *(partial(timer, brief) for timer in timers))]
 
     def _time_model(self, part: str, job: Mapping[str, Any]) -> Timing:
         output = execute([self.program("model_timer"), part, str(self.seconds)], json.dumps(job))
@@ -138,3 +139,8 @@ class Row:
     name: str  # Such as batch-reduced, which `bench/run batch` selects too.
     section: Section
     measure: Callable[[Bench], Iterable[Result]]
+
+
+def take_turns(count: int, *calls: Callable[[], T]) -> list[tuple[T, ...]]:
+    """The results of each call, made by turns: a machine's speed drifts by more than the margins at stake."""
+    return list(zip(*([call() for call in calls] for _ in range(count)), strict=True))

@@ -5,14 +5,25 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness import Bench, BenchmarkError, Result, Row, execute, format_number, format_seconds, speedup
+from harness import (
+    Bench,
+    BenchmarkError,
+    Result,
+    Row,
+    execute,
+    format_number,
+    format_seconds,
+    speedup,
+    take_turns,
+)
 
+TURNS = 3
 MPIRUN = ["mpirun", "-n", "2", *(["--allow-run-as-root"] if os.geteuid() == 0 else [])]
 OVER_TCP = ["--mca", "pml", "ob1", "--mca", "btl", "tcp,self", "--mca", "btl_tcp_if_include", "lo"]
 
@@ -84,12 +95,6 @@ def runs_for(bench: Bench, core_seconds: float, points: int, **job: Any) -> int:
     return max(1, round(core_seconds / points / bench.time_runs(job).seconds))
 
 
-def medians_by_turns(*timers: Callable[[], float]) -> list[float]:
-    """Of three turns, because a machine's speed drifts by more than the margins at stake."""
-    turns = [[timer() for timer in timers] for _ in range(3)]
-    return [statistics.median(times) for times in zip(*turns, strict=True)]
-
-
 def measure_two_cores(bench: Bench) -> Iterator[Result]:
     point: dict[str, Any] = {"eta": 1, "eta_w": 1, "N": 1000, "alpha": span(0, 100, 21)}
     runs = runs_for(bench, 60 * bench.seconds, 20, model="online", measure="curve", params=point)
@@ -108,12 +113,14 @@ def measure_two_cores(bench: Bench) -> Iterator[Result]:
         with ThreadPoolExecutor(2) as pool:
             return statistics.harmonic_mean(list(pool.map(half, ["first.h5", "second.h5"])))
 
-    one, threads, ranks, apart = medians_by_turns(
+    turns = take_turns(
+        TURNS,
         lambda: seconds([], "--threads", "1"),
         lambda: seconds([], "--threads", "2"),
         lambda: seconds(MPIRUN),
         two_halves,
     )
+    one, threads, ranks, apart = (statistics.median(times) for times in turns)
     yield speedup("two threads against one", ours=threads, baseline=one, target=1.9)
     yield speedup("two ranks against one thread", ours=ranks, baseline=one, target=1.9)
     work = "the machine's limit: two separate processes, with half of the runs each"
@@ -125,9 +132,11 @@ def measure_many_points(bench: Bench) -> Iterator[Result]:
         job = write_job(bench, "batch", "stability", 0, alpha=span(0.004, 4, 1000), eta=span(0.001, 1, rates))
         return watch(*run_command(bench, job))
 
-    small, large = medians_by_turns(lambda: sweep(100).seconds, lambda: sweep(1000).seconds)
+    smalls, larges = take_turns(TURNS, lambda: sweep(100), lambda: sweep(1000))
+    small, large = (statistics.median(usage.seconds for usage in usages) for usages in (smalls, larges))
+    megabytes = max(usage.megabytes for usage in larges)
     yield Result("10⁶ cheap theory points", large, "s", at_most=30)
-    yield Result("10⁶ cheap theory points: peak memory", sweep(1000).megabytes, "MB", at_most=200)
+    yield Result("10⁶ cheap theory points: peak memory", megabytes, "MB", at_most=200)
     ours, baseline = format_seconds(large), format_seconds(small)
     yield Result("10⁶ points against 10⁵", large / small, "×", None, 12, ours, baseline)
     where = ["--where", "alpha=2", "--where", "eta=0.5"]
