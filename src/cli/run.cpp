@@ -32,18 +32,15 @@ struct RunOptions {
   double time_limit = infinity;
 };
 
-// N/N is shard 0, so that counting from 0 and counting from 1 both cover each point once.
 Shard parse_shard(const std::string& text) {
   const std::vector<std::string> parts = split(text, '/');
-  const double index = parts.size() == 2 ? parse_number(parts[0]).value_or(-1) : -1;
-  const double count = parts.size() == 2 ? parse_number(parts[1]).value_or(0) : 0;
-  if (!(index >= 0 && index <= count && count >= 1 && count <= 1e6) || index != std::floor(index) ||
-      count != std::floor(count)) {
+  const std::optional<Shard> shard = parts.size() == 2 ? shard_of(parts[0], parts[1]) : std::nullopt;
+  if (!shard) {
     throw InputError(fmt::format(
         "--shard is '{}', but must be I/N with whole numbers, I from 0 to N-1 (or 1 to N), such as 2/8",
         text));
   }
-  return {static_cast<std::uint32_t>(std::fmod(index, count)), static_cast<std::uint32_t>(count)};
+  return *shard;
 }
 
 RunOptions read_run_options(const Arguments& arguments) {

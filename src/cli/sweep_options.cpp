@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <filesystem>
 #include <set>
 
@@ -27,6 +28,17 @@ std::string archive_path(const Arguments& arguments) {
                                            ".h5");
 }
 
+// N/N is shard 0, so that counting from 0 and counting from 1 both cover each point once.
+std::optional<Shard> shard_of(const std::string& index_text, const std::string& count_text) {
+  const double index = parse_number(index_text).value_or(-1);
+  const double count = parse_number(count_text).value_or(0);
+  if (!(index >= 0 && index <= count && count >= 1 && count <= 1e6) || index != std::floor(index) ||
+      count != std::floor(count)) {
+    return std::nullopt;
+  }
+  return Shard{static_cast<std::uint32_t>(std::fmod(index, count)), static_cast<std::uint32_t>(count)};
+}
+
 std::string shard_path(const std::string& archive, Shard shard) {
   const std::string stem = archive.ends_with(".h5") ? archive.substr(0, archive.size() - 3) : archive;
   return fmt::format("{}.shard-{}-of-{}.h5", stem, shard.index, shard.count);
@@ -37,11 +49,7 @@ std::optional<Shard> shard_named_by(const std::string& path) {
   if (start == std::string::npos || !path.ends_with(".h5")) return std::nullopt;
   const std::vector<std::string> words = split(path.substr(start, path.size() - 3 - start), '-');
   if (words.size() != 4 || words[2] != "of") return std::nullopt;
-  const double index = parse_number(words[1]).value_or(-1);
-  const double count = parse_number(words[3]).value_or(0);
-  if (!(index >= 0 && index <= count && count >= 1 && count <= 1e6)) return std::nullopt;
-  return Shard{static_cast<std::uint32_t>(index) % static_cast<std::uint32_t>(count),
-               static_cast<std::uint32_t>(count)};
+  return shard_of(words[1], words[3]);
 }
 
 void refuse_conflicts_with(const std::string& archive, const std::vector<Study>& studies) {

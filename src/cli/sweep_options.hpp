@@ -19,6 +19,9 @@ std::vector<Study> read_studies(const Arguments& arguments);
 /// -o, or else the first job's stem with ".h5", in the current folder.
 std::string archive_path(const Arguments& arguments);
 
+/// Shard I of N, if those are whole numbers in range.
+std::optional<Shard> shard_of(const std::string& index_text, const std::string& count_text);
+
 /// The shard's own file beside `archive`: "phase.shard-2-of-8.h5".
 std::string shard_path(const std::string& archive, Shard shard);
 
