@@ -48,11 +48,6 @@ RunOptions read_run_options(const Arguments& arguments) {
       .archive = archive_path(arguments),
       .store = {.overwrite = arguments.has("overwrite"), .base = arguments.text("base").value_or("")},
       .threads = arguments.whole_number("threads", 1, 4096)};
-  if (arguments.has("base") && !ArchivePaths(options.store.base).archive_exists()) {
-    Console(arguments.has("quiet") || mpi::is_follower())
-        .inform(
-            fmt::format("note: --base {} does not exist, so nothing is taken from it\n", options.store.base));
-  }
   if (const std::optional<std::string> text = arguments.text("shard")) {
     options.store.shard = parse_shard(*text);
     if (!arguments.has("output")) {
@@ -222,6 +217,10 @@ int run_job(const Arguments& arguments) {
     throw InputError("srun started several tasks without MPI support; use 'srun --mpi=pmix' or mpirun");
   }
   if (!mpi::is_follower()) {
+    if (const auto base = arguments.text("base"); base && !ArchivePaths(*base).archive_exists()) {
+      Console(arguments.has("quiet"))
+          .inform(fmt::format("note: --base {} does not exist, so nothing is taken from it\n", *base));
+    }
     const double seconds = std::min(options.time_limit, seconds_within_slurm_job().value_or(infinity));
     if (std::isfinite(seconds)) stop_after(seconds);
   }
