@@ -12,6 +12,7 @@ from .conditions import split_names
 from .errors import InputError
 from .figures.draw import draw
 from .figures.plan import Options
+from .files import replace_file
 from .report.contents import JOBS, SECTIONS
 from .report.page import Page, tally
 from .report.results import Results
@@ -64,7 +65,7 @@ def _plot(arguments: argparse.Namespace) -> int:
     output = arguments.output or Path(f"{study.name}.png")
     _check_output(output, [".png", ".pdf", ".svg"], Path(arguments.archive))
     canvas = draw(study, Options(**{name: getattr(arguments, name) for name in Options.__dataclass_fields__}))
-    output.write_bytes(canvas.render(output.suffix.lower()[1:], int(arguments.dpi)))
+    replace_file(output, canvas.render(output.suffix.lower()[1:], int(arguments.dpi)))
     _say("; ".join([f"wrote {output}", *canvas.notes]))
     return DONE
 
@@ -95,7 +96,7 @@ def _report(arguments: argparse.Namespace) -> int:
     page = Page(SECTIONS, Results(archive), arguments.jobs, arguments.figures)
     if arguments.figures:
         arguments.figures.mkdir(parents=True, exist_ok=True)
-    output.write_text(page.html(), encoding="utf-8", errors="replace")
+    replace_file(output, page.html().encode(errors="replace"))
     _say(f"wrote {output}; {tally(page.rulings)}")
     return status
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from ..archive import provenance
 from ..errors import InputError
 from ..figures.canvas import house_style
+from ..files import replace_file
 from .evidence import FALSE_ALARM
 from .exhibit import Claim, Exhibit, Plot, Section, Verdict
 from .results import NoData, Results
@@ -100,8 +101,8 @@ class Page:
             return f'<p class="absent">No figure: {escape(str(error))}.</p>'
         picture = canvas.render("png", _DPI)
         if self.figures:
-            (self.figures / f"{exhibit.name}.png").write_bytes(picture)
-            (self.figures / f"{exhibit.name}.pdf").write_bytes(canvas.render("pdf", 300))
+            replace_file(self.figures / f"{exhibit.name}.png", picture)
+            replace_file(self.figures / f"{exhibit.name}.pdf", canvas.render("pdf", 300))
         source = "data:image/png;base64," + base64.b64encode(picture).decode()
         width = round(96 * canvas.figure.get_figwidth())
         return f'<img alt="{escape(exhibit.title)}" width="{width}" src="{source}">'
