@@ -57,10 +57,10 @@ def _values(dataset: Any) -> Any:
     return dataset.asstr()[()] if h5py.check_string_dtype(dataset.dtype) else dataset[()]
 
 
-def _variable(name: str, dataset: Any, scales: dict[Any, str]) -> Any:
-    """`scales` names the dimension scales by their HDF5 identity; asking HDF5 would search the whole file."""
+def _variable(name: str, dataset: Any) -> Any:
+    """Its dimensions go by name, since copying a group breaks HDF5's references to dimension scales."""
     attributes = _attributes(dataset)
-    dimensions = [name] if dataset.id in scales else [scales[axis[0].id] for axis in dataset.dims]
+    dimensions = [name] if attributes.get("role") == "dimension" else attributes["axes"].split()
     values = _values(dataset)
     if attributes.get("type") == "integer" and np.all(np.abs(values) < 2**53):
         values = values.astype(np.int64)
@@ -94,13 +94,8 @@ def read_study(path: FilePath, name: str | None = None, *, runs: bool = True) ->
         group = file[name]
         attributes = {"name": name, **_attributes(group)}
         datasets = {key: node for key, node in group.items() if isinstance(node, h5py.Dataset)}
-        roles = {key: node.attrs.get("role") for key, node in datasets.items()}
-        scales = {node.id: key for key, node in datasets.items() if roles[key] == "dimension"}
-        variables = {
-            key: _variable(key, node, scales)
-            for key, node in datasets.items()
-            if runs or roles[key] != "runs"
-        }
+        roles = {key: node.attrs["role"] for key, node in datasets.items() if "role" in node.attrs}
+        variables = {key: _variable(key, datasets[key]) for key in roles if runs or roles[key] != "runs"}
         for key, node in group.get("network", {}).items():
             if node.attrs.get("CLASS") != b"DIMENSION_SCALE":
                 attributes[f"network_{key}"] = node[()]
