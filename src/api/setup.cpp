@@ -7,14 +7,14 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "job/document.hpp"
 #include "job/job.hpp"
 #include "models/registry.hpp"
+#include "yaml/document.hpp"
 
 namespace etasweep::api {
 namespace {
 
-using job::Node;
+using yaml::Node;
 
 Node scalar(std::string text) { return {.kind = Node::Kind::scalar, .text = std::move(text)}; }
 Node scalar(double number) { return scalar(format_number(number)); }
@@ -84,7 +84,7 @@ std::string job_text(const Setup& setup, std::uint64_t runs) {
   Node network{.kind = Node::Kind::map};
   for (const auto& [name, array] : setup.network) put(network, name, network_node(name, array));
   if (!setup.network.empty()) put(root, "network", network);
-  return job::to_yaml(root);
+  return yaml::to_yaml(root);
 }
 
 /// The caller never saw the job text, so "setup:3:7: " would tell them nothing.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/parameter.hpp"
-#include "job/document.hpp"
+#include "job/tree.hpp"
 
 namespace etasweep::job {
 

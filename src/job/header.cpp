@@ -6,11 +6,11 @@
 #include <charconv>
 
 #include "core/text.hpp"
-#include "job/encoding.hpp"
 #include "job/grid.hpp"
 #include "job/keys.hpp"
 #include "job/limits.hpp"
 #include "models/registry.hpp"
+#include "yaml/encoding.hpp"
 
 namespace etasweep::job {
 namespace {
@@ -33,7 +33,7 @@ std::string name_fault(const std::string& name) {
   if (name == "." || name == ".." || name.find('/') != std::string::npos) {
     return "names a group in the archive, so it cannot be '.' or '..', or hold a '/'";
   }
-  if (!is_utf8(name) || std::any_of(name.begin(), name.end(), is_control)) {
+  if (!yaml::is_utf8(name) || std::any_of(name.begin(), name.end(), is_control)) {
     return "must be UTF-8 text without control characters";
   }
   if (name.size() > max_name_bytes) {

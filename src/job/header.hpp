@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "job/document.hpp"
+#include "job/tree.hpp"
 #include "models/study.hpp"
 
 namespace etasweep::job {

@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <map>
-
 #include "core/text.hpp"
 #include "models/registry.hpp"
 
@@ -47,10 +44,6 @@ Names keep_words(const Measure& measure) {
   return words;
 }
 
-bool contains(const Names& names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
 const Declaration* model_declaring(std::string_view parameter) {
   for (const Model* model : all_models()) {
     const Declaration& declared = model->declaration();
@@ -60,15 +53,8 @@ const Declaration* model_declaring(std::string_view parameter) {
 }
 
 std::optional<std::string> match_name(std::string_view word, const Names& names) {
-  if (contains(names, word)) return std::string(word);
-  if (model_declaring(word) != nullptr) return std::nullopt;
-  std::optional<std::string> match;
-  for (const std::string& name : names) {
-    if (to_lower(name) != to_lower(word)) continue;
-    if (match) return std::nullopt;
-    match = name;
-  }
-  return match;
+  if (!contains(names, word) && model_declaring(word) != nullptr) return std::nullopt;
+  return yaml::match_any_case(word, names);
 }
 
 std::optional<std::string> read_word(const Node& node, std::string_view what, const Names& names,
@@ -82,24 +68,7 @@ std::optional<std::string> read_word(const Node& node, std::string_view what, co
 }
 
 Node with_canonical_keys(Node map, const Names& names, Problems& problems) {
-  if (!map.is_map()) return map;
-  std::vector<Node> entries;
-  std::map<std::string, std::string> spelling;
-  for (Node entry : map.children()) {
-    if (const std::optional<std::string> name = match_name(entry.key, names)) {
-      const auto [first, added] = spelling.emplace(*name, entry.key);
-      if (!added) {
-        problems.add(entry.key_place,
-                     fmt::format("'{}' stands beside '{}', and both mean {}; keep one of them", entry.key,
-                                 first->second, *name));
-        continue;
-      }
-      entry.key = *name;
-    }
-    entries.push_back(std::move(entry));
-  }
-  map.set_children(std::move(entries));
-  return map;
+  return yaml::respell_keys(std::move(map), names, problems, match_name);
 }
 
 bool report_split_number(const Node& entry, Problems& problems) {
@@ -109,13 +78,6 @@ bool report_split_number(const Node& entry, Problems& problems) {
                            "values in brackets",
                            excerpt(entry.key)));
   return true;
-}
-
-std::string hint_or_list(std::string_view word, std::string_view plural, const Names& names) {
-  if (word.find_first_of(":=") != std::string_view::npos)
-    return "; write key: value, with a space after the colon";
-  const std::string hint = suggestion(word, names);
-  return hint.empty() ? fmt::format("; the {} are {}", plural, join(names, ", ")) : hint;
 }
 
 }  // namespace etasweep::job

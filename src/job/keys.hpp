@@ -5,12 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "job/document.hpp"
+#include "job/tree.hpp"
 #include "models/model.hpp"
 
 namespace etasweep::job {
-
-using Names = std::vector<std::string>;
 
 const Names& top_level_keys();
 
@@ -23,8 +21,6 @@ Names parameter_names(const Declaration& model);
 
 /// The words that `keep` takes for this measure.
 Names keep_words(const Measure& measure);
-
-bool contains(const Names& names, std::string_view name);
 
 /// The first model that declares a parameter of exactly this name, or null.
 const Declaration* model_declaring(std::string_view parameter);
@@ -42,8 +38,5 @@ Node with_canonical_keys(Node map, const Names& names, Problems& problems);
 
 /// Reports the entry that the digits after a decimal comma become in {from: 0,5}. False for any other entry.
 bool report_split_number(const Node& entry, Problems& problems);
-
-/// "; did you mean 'x'?", or else "; the <plural> are a, b, c".
-std::string hint_or_list(std::string_view word, std::string_view plural, const Names& names);
 
 }  // namespace etasweep::job

@@ -6,9 +6,6 @@
 namespace etasweep::job {
 
 inline constexpr std::size_t max_file_bytes = 8'000'000;
-inline constexpr std::size_t max_nesting = 32;
-inline constexpr std::size_t max_values = 1'000'000;  ///< In one file, with its aliases expanded.
-inline constexpr std::size_t max_value_bytes = 1000;
 inline constexpr std::size_t max_name_bytes = 255;     ///< netCDF's limit.
 inline constexpr std::size_t max_points = 20'000'000;  ///< Of one study, before repeats collapse.
 inline constexpr std::size_t max_times = 1'000'000;

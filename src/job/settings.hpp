@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "job/document.hpp"
+#include "job/tree.hpp"
 
 namespace etasweep::job {
 

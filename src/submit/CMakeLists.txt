@@ -4,4 +4,4 @@ etasweep_module(submit
     sbatch.cpp
     script.cpp
   PUBLIC etasweep_core
-  PRIVATE etasweep_job)
+  PRIVATE etasweep_yaml)

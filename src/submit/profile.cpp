@@ -8,17 +8,17 @@
 #include "core/duration.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "job/document.hpp"
-#include "job/keys.hpp"
+#include "yaml/document.hpp"
+#include "yaml/keys.hpp"
 
 namespace etasweep::submit {
 namespace {
 
-using job::Node;
+using yaml::Node;
 
-const job::Names& profile_keys() {
-  static const job::Names keys = {"partition", "account", "modules", "setup",   "launcher",
-                                  "sbatch",    "ntasks",  "time",    "warning", "max_requeues"};
+const yaml::Names& profile_keys() {
+  static const yaml::Names keys = {"partition", "account", "modules", "setup",   "launcher",
+                                   "sbatch",    "ntasks",  "time",    "warning", "max_requeues"};
   return keys;
 }
 
@@ -35,7 +35,7 @@ const char* remedy_for_option(std::string_view option) {
 
 class ProfileReader {
  public:
-  explicit ProfileReader(job::Problems& problems) : problems_(problems) {}
+  explicit ProfileReader(yaml::Problems& problems) : problems_(problems) {}
 
   void read(const Node& entry, Profile& profile) {
     entry_ = &entry;
@@ -62,8 +62,8 @@ class ProfileReader {
     } else if (key == "max_requeues") {
       profile.max_requeues = whole_number(0, 1'000'000);
     } else {
-      problems_.add(entry.key_place, fmt::format("unknown key '{}' in a profile{}", job::excerpt(key),
-                                                 job::hint_or_list(key, "keys", profile_keys())));
+      problems_.add(entry.key_place, fmt::format("unknown key '{}' in a profile{}", yaml::excerpt(key),
+                                                 yaml::hint_or_list(key, "keys", profile_keys())));
     }
   }
 
@@ -117,7 +117,7 @@ class ProfileReader {
     return 1;
   }
 
-  job::Problems& problems_;
+  yaml::Problems& problems_;
   const Node* entry_ = nullptr;
 };
 
@@ -138,14 +138,14 @@ std::filesystem::path find_profile(const std::string& name, const std::filesyste
 }
 
 Profile parse_profile(std::string_view text, const std::string& source) {
-  job::Problems problems;
+  yaml::Problems problems;
   Profile profile;
-  const std::optional<job::Document> document = job::parse_document(text, source, true, problems);
+  const std::optional<yaml::Document> document = yaml::parse_document(text, source, true, problems);
   if (document && document->root.is_map()) {
     ProfileReader reader(problems);
-    const Node root = job::with_canonical_keys(document->root, profile_keys(), problems);
+    const Node root = yaml::respell_keys(document->root, profile_keys(), problems);
     for (const Node& entry : root.children()) {
-      if (!entry.is_null() || !job::contains(profile_keys(), entry.key)) reader.read(entry, profile);
+      if (!entry.is_null() || !yaml::contains(profile_keys(), entry.key)) reader.read(entry, profile);
     }
   } else if (document && !document->root.is_null()) {
     problems.add(document->root.place,

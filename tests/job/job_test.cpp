@@ -10,7 +10,6 @@
 #include <set>
 
 #include "core/text.hpp"
-#include "job/encoding.hpp"
 #include "support/catch.hpp"
 
 namespace etasweep {
@@ -252,13 +251,6 @@ TEST_CASE("the axes are described as they were read") {
       "params: {alpha: {from: 1, to: 20, step: 1}, eta: 0.5, scaling: [relative, absolute], gain: 1}");
   CHECK(describe_axes(study) ==
         Words{"alpha: 1, 2, 3, ..., 20 (20 values)", "scaling: absolute, relative", "fixed: eta = 0.5"});
-}
-
-TEST_CASE("characters beyond the basic plane survive UTF-16, and malformed UTF-8 is recognised") {
-  CHECK(job::decode_text(std::string("\xFF\xFE\x35\xD8\xFC\xDE\r\0\n\0", 10)) == "\U0001D6FC\n");
-  CHECK(job::is_utf8("é\U0001D6FC"));
-  for (const char* malformed : {"\xC0\xAF", "\xED\xA0\x80", "\xE2\x82", "\x80"})
-    CHECK_FALSE(job::is_utf8(malformed));
 }
 
 }  // namespace

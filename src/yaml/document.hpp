@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "job/problems.hpp"
+#include "yaml/problems.hpp"
 
-namespace etasweep::job {
+namespace etasweep::yaml {
 
 /// Cheap to copy: children are shared, so an alias costs no more than a scalar.
 struct Node {
@@ -58,4 +58,4 @@ std::optional<Document> parse_document(std::string_view bytes, std::string_view 
 /// A valid job as YAML that parse_document reads back the same.
 std::string to_yaml(const Node& root);
 
-}  // namespace etasweep::job
+}  // namespace etasweep::yaml

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace etasweep::job {
+namespace etasweep::yaml {
 
 bool is_utf8(std::string_view text);
 
@@ -15,4 +15,4 @@ std::string decode_text(std::string_view bytes);
 /// UTF-8 text in double quotes, with escapes for whatever decode_text or a YAML reader would change.
 std::string double_quoted(std::string_view text);
 
-}  // namespace etasweep::job
+}  // namespace etasweep::yaml

@@ -1,4 +1,4 @@
-#include "job/problems.hpp"
+#include "yaml/problems.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "core/error.hpp"
 
-namespace etasweep::job {
+namespace etasweep::yaml {
 
 void Problems::add(const Place& place, const std::string& message) {
   constexpr std::size_t most_shown = 100;
@@ -57,4 +57,4 @@ std::string format_count(double count) {
   return digits;
 }
 
-}  // namespace etasweep::job
+}  // namespace etasweep::yaml

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace etasweep::job {
+namespace etasweep::yaml {
 
 /// A fault after which reading cannot go on.
 struct Unreadable {
@@ -20,4 +20,4 @@ std::string too_many_values(std::size_t values);
 /// only after queueing millions of tokens, as it does for all that stands within brackets.
 void screen_text(std::string_view text);
 
-}  // namespace etasweep::job
+}  // namespace etasweep::yaml

@@ -1,4 +1,4 @@
-#include "job/document.hpp"
+#include "yaml/document.hpp"
 
 #include <fmt/core.h>
 #include <yaml-cpp/emitter.h>
@@ -12,11 +12,11 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "job/encoding.hpp"
-#include "job/limits.hpp"
-#include "job/screening.hpp"
+#include "yaml/encoding.hpp"
+#include "yaml/limits.hpp"
+#include "yaml/screening.hpp"
 
-namespace etasweep::job {
+namespace etasweep::yaml {
 namespace {
 
 /// Builds the tree from the parser's events, which unlike YAML::Node show repeated keys and aliases.
@@ -294,4 +294,4 @@ std::string to_yaml(const Node& root) {
   return (name != nullptr ? "name: " + double_quoted(name->text) + "\n" : "") + out.c_str() + "\n";
 }
 
-}  // namespace etasweep::job
+}  // namespace etasweep::yaml

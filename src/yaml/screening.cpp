@@ -1,13 +1,13 @@
-#include "job/screening.hpp"
+#include "yaml/screening.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "job/limits.hpp"
-#include "job/problems.hpp"
+#include "yaml/limits.hpp"
+#include "yaml/problems.hpp"
 
-namespace etasweep::job {
+namespace etasweep::yaml {
 namespace {
 
 /// `code` is the line without its comment.
@@ -63,4 +63,4 @@ void screen_text(std::string_view text) {
   }
 }
 
-}  // namespace etasweep::job
+}  // namespace etasweep::yaml

@@ -1,11 +1,11 @@
-#include "job/encoding.hpp"
+#include "yaml/encoding.hpp"
 
 #include <fmt/core.h>
 
 #include <cstdint>
 #include <optional>
 
-namespace etasweep::job {
+namespace etasweep::yaml {
 namespace {
 
 constexpr char32_t replacement_character = 0xFFFD;
@@ -117,4 +117,4 @@ std::string double_quoted(std::string_view text) {
   return quoted + '"';
 }
 
-}  // namespace etasweep::job
+}  // namespace etasweep::yaml

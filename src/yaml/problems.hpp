@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace etasweep::job {
+namespace etasweep::yaml {
 
 /// A position in a file, counted from 1. Line 0 stands for a whole file, or for a --set.
 struct Place {
@@ -46,4 +46,4 @@ std::string excerpt(std::string_view text);
 /// "1,200,000", or "1e+30" for a count too large to spell out.
 std::string format_count(double count);
 
-}  // namespace etasweep::job
+}  // namespace etasweep::yaml

@@ -1,0 +1,9 @@
+etasweep_module(yaml
+  SOURCES
+    document.cpp
+    encoding.cpp
+    keys.cpp
+    problems.cpp
+    screening.cpp
+  PUBLIC etasweep_core
+  PRIVATE yaml-cpp::yaml-cpp)
