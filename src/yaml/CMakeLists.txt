@@ -6,4 +6,4 @@ etasweep_module(yaml
     problems.cpp
     screening.cpp
   PUBLIC etasweep_core
-  PRIVATE yaml-cpp::yaml-cpp)
+  PRIVATE Iconv::Iconv yaml-cpp::yaml-cpp)
