@@ -4,6 +4,8 @@ etasweep_module(yaml
     encoding.cpp
     keys.cpp
     problems.cpp
+    quotes.cpp
     screening.cpp
+    tags.cpp
   PUBLIC etasweep_core
   PRIVATE Iconv::Iconv yaml-cpp::yaml-cpp)

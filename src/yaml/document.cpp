@@ -14,7 +14,9 @@
 #include "core/text.hpp"
 #include "yaml/encoding.hpp"
 #include "yaml/limits.hpp"
+#include "yaml/quotes.hpp"
 #include "yaml/screening.hpp"
+#include "yaml/tags.hpp"
 
 namespace etasweep::yaml {
 namespace {
@@ -22,8 +24,8 @@ namespace {
 /// Builds the tree from the parser's events, which unlike YAML::Node show repeated keys and aliases.
 class TreeBuilder : public YAML::EventHandler {
  public:
-  TreeBuilder(std::string_view source, bool with_lines, Problems& problems)
-      : source_(source), with_lines_(with_lines), problems_(problems) {
+  TreeBuilder(std::string_view text, std::string_view source, bool with_lines, Problems& problems)
+      : text_(text), source_(source), with_lines_(with_lines), problems_(problems) {
     document.root.place = {source};
   }
 
@@ -40,9 +42,11 @@ class TreeBuilder : public YAML::EventHandler {
     finish({.place = place_of(mark)}, anchor, 1, 0);
   }
 
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
     count(mark, 1);
+    check_quote(mark);
+    check_tag(mark, tag);
     if (value.size() > max_value_bytes) {
       refuse(mark, fmt::format("this value is {} bytes long, but the limit is {}", format_count(value.size()),
                                format_count(max_value_bytes)));
@@ -55,18 +59,22 @@ class TreeBuilder : public YAML::EventHandler {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) refuse(mark, "this alias stands inside the value that it refers to");
     const Anchored& target = found->second;
+    if (const auto fault = tag_faults_.find(target.top_key); fault != tag_faults_.end() && !is_ignored())
+      throw Unreadable(fault->second);
     count(mark, target.values);
     if (open_.size() + target.height > max_nesting) refuse(mark, too_deep(open_.size() + target.height));
     document.anchor_keys.insert(target.top_key);
     finish(target.node, YAML::NullAnchor, target.values, target.height);
   }
 
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
+    check_tag(mark, tag);
     open(Node::Kind::list, mark, anchor);
   }
-  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                   YAML::EmitterStyle::value /*style*/) override {
+    check_tag(mark, tag);
     open(Node::Kind::map, mark, anchor);
   }
   void OnSequenceEnd() override { close(); }
@@ -97,6 +105,26 @@ class TreeBuilder : public YAML::EventHandler {
     return {source_, with_lines_ ? mark.line + 1 : 0, mark.column + 1};
   }
 
+  std::string top_key() const { return !open_.empty() && open_.front().key ? open_.front().key->text : ""; }
+  bool is_ignored() const { return top_key().starts_with("x-"); }
+
+  /// What stands under an ignored key may have any tag, unless an alias brings it out.
+  void check_tag(const YAML::Mark& mark, const std::string& tag) {
+    std::string fault = tag_fault(tag);
+    if (fault.empty()) return;
+    if (!is_ignored()) refuse(mark, std::move(fault));
+    tag_faults_.try_emplace(top_key(), Unreadable{mark.line + 1, mark.column + 1, std::move(fault)});
+  }
+
+  void check_quote(const YAML::Mark& mark) const {
+    int key_indent = -1;
+    for (const Open& parent : open_) {
+      if (parent.key) key_indent = parent.key->place.column - 1;
+    }
+    if (lacks_closing_quote(text_.substr(std::min<std::size_t>(mark.pos, text_.size())), key_indent))
+      refuse(mark, "this quote is not closed, and would take in the lines below it; close it");
+  }
+
   void count(const YAML::Mark& mark, std::size_t values) {
     values_ += values;
     if (values_ > max_values) refuse(mark, too_many_values(values_));
@@ -121,10 +149,7 @@ class TreeBuilder : public YAML::EventHandler {
              "a second document begins here, but a job file is one study; put each "
              "study in a file of its own, and run them together");
     }
-    if (anchor != YAML::NullAnchor) {
-      const bool under_key = !open_.empty() && open_.front().key;
-      anchors_[anchor] = {node, values, height, under_key ? open_.front().key->text : ""};
-    }
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = {node, values, height, top_key()};
     if (open_.empty()) {
       if (!node.is_null()) document.root = std::move(node);
       return;
@@ -182,11 +207,13 @@ class TreeBuilder : public YAML::EventHandler {
     return resolved;
   }
 
+  std::string_view text_;
   std::string_view source_;
   bool with_lines_;
   Problems& problems_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Anchored> anchors_;
+  std::map<std::string, Unreadable> tag_faults_;  ///< The first under each ignored key.
   std::optional<YAML::Mark> second_document_;
   std::size_t values_ = 0;
 };
@@ -197,15 +224,20 @@ std::string explain(const YAML::Exception& error) {
   if (cause.find("sequence flow") != std::string::npos) remedy = "a '[' here or above lacks its ']'";
   if (cause.find("map flow") != std::string::npos) remedy = "a '{' here or above lacks its '}' or a comma";
   if (cause.find("anchor") != std::string::npos) remedy = "define &name before *name, or quote the text";
+  if (cause.find("in scalar") != std::string::npos) remedy = "a quote here or above is not closed";
+  if (cause.find("escape") != std::string::npos || cause.find("unicode") != std::string::npos) {
+    remedy = "in double quotes a backslash begins an escape, so use single quotes, or close a quote above";
+  }
   if (cause.find("map value") != std::string::npos) {
     remedy = "check the indentation, put a space after each key's colon, and quote text that has a colon";
   }
   return fmt::format("not valid YAML ({}); {}", excerpt(cause), remedy);
 }
 
-void build_tree(const std::string& text, TreeBuilder& builder) {
+Document build_tree(const std::string& text, std::string_view source, bool with_lines, Problems& problems) {
   // Empty documents around the real one are harmless, but at a stray comma yaml-cpp gives them for ever.
   constexpr int most_documents = 16;
+  TreeBuilder builder(text, source, with_lines, problems);
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);
@@ -213,8 +245,12 @@ void build_tree(const std::string& text, TreeBuilder& builder) {
       if (documents == most_documents) throw Unreadable{0, 0, "not valid YAML; look for a stray comma"};
     }
   } catch (const YAML::Exception& error) {
+    // Only the parser knows whether a backslash stands in double quotes, so pairs wait for its complaint.
+    const std::string joined = error.msg.starts_with("invalid unicode") ? join_surrogate_pairs(text) : text;
+    if (joined != text) return build_tree(joined, source, with_lines, problems);
     throw Unreadable{error.mark.line + 1, error.mark.column + 1, explain(error)};
   }
+  return std::move(builder.document);
 }
 
 void emit(YAML::Emitter& out, const Node& node, int depth) {
@@ -273,16 +309,15 @@ std::string Node::shown() const {
 std::optional<Document> parse_document(std::string_view bytes, std::string_view source, bool with_lines,
                                        Problems& problems) {
   std::string text = decode_text(bytes);
-  TreeBuilder builder(source, with_lines, problems);
   try {
     screen_text(text);
     std::replace(text.begin(), text.end(), '\t', ' ');
-    build_tree(text, builder);
+    if (!text.ends_with('\n')) text += '\n';  // Or an open quote is reported at the end of the file.
+    return build_tree(text, source, with_lines, problems);
   } catch (const Unreadable& fault) {
     problems.add({source, with_lines ? fault.line : 0, fault.column}, fault.message);
     return std::nullopt;
   }
-  return std::move(builder.document);
 }
 
 // The name may hold any character, and yaml-cpp's emitter replaces some. The rest are plain words and

@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 import pytest
 import yaml
 
@@ -48,6 +49,9 @@ FORMS = {
     .encode(),
     "inf": CLEAN.replace(".inf", "Infinity").encode(),
     "quoted numbers": re.sub(r"(\d[\d.]*)", r'"\1"', CLEAN).encode(),
+    "harmless tags": CLEAN.replace("[0.5, 2]", "!!python/tuple [!!float 0.5, !!int '2']").encode(),
+    "tag under an ignored key": (CLEAN + "x-origin: !include other.yaml\n").encode(),
+    "quote over two lines": CLEAN.replace("größe eins", '"größe\n  eins"').encode(),
     "json with tabs": json.dumps(TREE, indent="\t").encode(),
     "json on one line": json.dumps(TREE, separators=(",", ":"), ensure_ascii=False).encode(),
 }
@@ -102,6 +106,15 @@ def refusal(etasweep, text, *arguments):
         ("step: 0.1", "step: 0.1, count: 2", "7:35", "both count and step"),
         ("from: 0.1, to: 0.2, step: 0.1", "from: 0, to: 1, count: 3, spacing: log", "7:44", "cannot reach"),
         ("from: 0.1", "from: -0.1", "7:15", "includes -0.1"),
+        ("[0.5, 2]", "!linspace [0.5, 2, 10]", "6:10", "the tag !linspace"),
+        ("N: 10", "N: !!binary 10", "8:6", "the tag !!binary"),
+        ("N: 10", "!size N: 10", "8:3", "the tag !size"),
+        ("runs: 3", "x-a: &a !times [3]\nruns: *a", "4:6", "the tag !times"),
+        ("größe eins", '"größe', "1:7", "quote is not closed"),
+        ("größe eins", "&a 'it''s", "1:7", "quote is not closed"),
+        ("sign", "'sign\n  epsilon: 1  # the runs'", "9:12", "quote is not closed"),
+        ("[1, .inf]\n", '[1, ".inf]', "10:10", "quote is not closed"),
+        ("größe eins", '"\\ud835"', "1:14", "escape"),
         ("name:", "```yaml\nname:", "1:1", "Markdown"),
         ("  N: 10", "  // size\n  N: 10", "8:3", "begins with #"),
         ("N: 10", "N: 2.5", "8:6", "whole number"),
@@ -126,6 +139,34 @@ def test_a_fault_is_named_once_with_its_place(etasweep, old, new, place, cause):
     (line,) = refusal(etasweep, CLEAN.replace(old, new)).splitlines()
     assert cause in line
     assert line.startswith("job.yaml:" + place + ": ")
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (range(10, 50, 10), "list(range("),
+        (np.float64(10), "NumPy"),
+        (np.array([10, 20]), "NumPy"),
+        (list(np.array([10, 20])), "NumPy"),
+        ({10, 20}, "!!set"),
+    ],
+)
+def test_a_dumped_python_object_is_refused_by_its_kind(etasweep, value, cause):
+    assert cause in refusal(etasweep, yaml.dump({**TREE, "params": {**TREE["params"], "N": value}}))
+
+
+def test_dumped_tuples_are_lists(etasweep):
+    cases = [{"N": (10, 20), "eta": (0.1,)}, {"N": (30, 40), "eta": (0.2,)}]
+    job = {"model": "batch", "measure": "stability", "cases": cases, "params": {"alpha": (1, 2)}}
+    (etasweep.folder / "job.yaml").write_text(yaml.dump(job))
+    assert "8 points" in etasweep("check", "job.yaml").stdout
+
+
+def test_a_pair_of_json_escapes_is_one_character(etasweep):
+    name = "\U0001d702 \\ud835\\udf02"
+    (etasweep.folder / "job.json").write_text(json.dumps({**TREE, "name": name}))
+    etasweep("run", "job.json")
+    assert [study["name"] for study in etasweep.status("job.h5")["studies"]] == [name]
 
 
 def test_all_problems_come_at_once_in_the_order_of_the_file(etasweep):

@@ -73,6 +73,15 @@ def test_names_stay_text(etasweep):
     assert {row["eta"] for row in etasweep.rows("snapshot.h5", "--study", name)} == {"0.2"}
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('account: "lab\nntasks: 4\n', "quote is not closed"), ("account: !env LAB\n", "tag !env")],
+)
+def test_a_profile_is_not_read_as_something_else(etasweep, text, cause):
+    (etasweep.folder / "site.yaml").write_text(text)
+    assert cause in dry_run(etasweep, "--profile", "site.yaml", status=2).stderr
+
+
 def test_all_problems_of_a_profile_are_told_at_once(etasweep):
     profile = etasweep.folder / "site.yaml"
     profile.write_text('partiton: a\nntasks: 0\naccount: "a\\nb"\nsbatch: [--time=5, qos]\ntime: soon\n')
