@@ -18,6 +18,7 @@ dependencies:
   - openmpi
   - xxhash
   - yaml-cpp
+  - zlib
   # Plotting
   - python >=3.11
   - h5netcdf

@@ -23,6 +23,7 @@ target_include_directories(etasweep_hdf5 SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(etasweep_hdf5 INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES})
 target_compile_definitions(etasweep_hdf5 INTERFACE H5_USE_110_API)
 
+find_package(ZLIB REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(yaml-cpp REQUIRED)
 if(NOT TARGET yaml-cpp::yaml-cpp)

@@ -10,10 +10,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
-from .archive import FilePath, provenance, read_study, studies
+from .archive import FilePath, provenance, read_runs, read_study, studies
 from .conditions import split_names
 from .errors import ArchiveError, InputError
 from .grid import as_grid
+from .netcdf import savable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +37,12 @@ def _names(words: Words) -> list[str]:
 
 
 def load(
-    path: FilePath, study: str | None = None, *, where: Words = (), dims: Words | None = None
+    path: FilePath,
+    study: str | None = None,
+    *,
+    where: Words = (),
+    dims: Words | None = None,
+    runs: bool = True,
 ) -> xr.Dataset:
     """A study as a Dataset whose dimensions are its swept parameters, and then its time.
 
@@ -46,9 +52,10 @@ def load(
     study: may be left out if the archive holds only one.
     where: conditions on parameters and time, as for `etasweep query`, such as "N>=200".
     dims: the parameters to make dimensions of, in order; "point" keeps the plain list of points.
+    runs: whether to load the values of single runs too, where they were kept.
     """
-    selection = read_study(path, study).select(_listed(where))
-    return cast("xr.Dataset", as_grid(selection, None if dims is None else _names(dims)))
+    selection = read_study(path, study, runs=runs, where=_listed(where))
+    return cast("xr.Dataset", savable(as_grid(selection, None if dims is None else _names(dims))))
 
 
 def load_frame(
@@ -58,10 +65,9 @@ def load_frame(
 
     where: conditions on any of its columns, as for `etasweep query`.
     """
-    stored = read_study(path, study, runs=runs)
-    if runs and not stored.with_role("runs"):
-        raise InputError(f"{stored.name} has no values of single runs; its job needs 'keep: [runs]'")
-    return cast("pd.DataFrame", stored.table(["run"] if runs else [], _listed(where)))
+    if runs:
+        return cast("pd.DataFrame", read_runs(path, study, _listed(where)))
+    return cast("pd.DataFrame", read_study(path, study, runs=False).table(where=_listed(where)))
 
 
 def plot(

@@ -1,7 +1,9 @@
 """Reads the HDF5 file. This is the only module that uses h5py."""
 
+import itertools
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +13,9 @@ import pandas as pd
 import xarray as xr
 
 from .errors import ArchiveError, InputError, unknown
-from .study import Study
+from .memory import require_room
+from .seal import check_seal
+from .study import Frame, Study
 
 FORMAT_VERSION = 1
 
@@ -26,6 +30,7 @@ def _open(path: FilePath) -> Iterator[Any]:
     # replaces the archive by renaming, so the open file stays whole while it is read.
     try:
         with open(path, "rb") as stream, h5py.File(stream, "r") as file:
+            check_seal(stream)
             _check_format(path, _attributes(file))
             yield file
     except OSError as error:
@@ -34,7 +39,9 @@ def _open(path: FilePath) -> Iterator[Any]:
         if "signature not found" in str(error):
             raise ArchiveError(f"{path} is not an etasweep archive: it is not an HDF5 file") from None
         raise ArchiveError(f"{path} is damaged: {error}") from None
-    except (KeyError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (KeyError, RuntimeError, ValueError, OverflowError) as error:
         raise ArchiveError(f"{path} is damaged: {error}") from None
 
 
@@ -53,6 +60,11 @@ def _attributes(node: Any) -> dict[str, Any]:
     return {name: value.item() if isinstance(value, np.generic) else value for name, value in values.items()}
 
 
+def _members(group: Any) -> dict[str, Any]:
+    """h5py's own `items` and `get` take a damaged member for an absent one."""
+    return {name: group[name] for name in group}
+
+
 def _values(dataset: Any) -> Any:
     return dataset.asstr()[()] if h5py.check_string_dtype(dataset.dtype) else dataset[()]
 
@@ -68,7 +80,8 @@ def _variable(name: str, dataset: Any) -> Any:
 
 
 def _study_names(file: Any) -> list[str]:
-    return [name for name, node in file.items() if isinstance(node, h5py.Group) and name != "provenance"]
+    members = _members(file).items()
+    return [name for name, node in members if isinstance(node, h5py.Group) and name != "provenance"]
 
 
 def _choose_study(path: FilePath, names: list[str], name: str | None) -> str:
@@ -87,24 +100,82 @@ def studies(path: FilePath) -> list[str]:
         return _study_names(file)
 
 
-def read_study(path: FilePath, name: str | None = None, *, runs: bool = True) -> Study:
+def _read_without_runs(name: str, group: Any) -> Study:
+    attributes = {"name": name, **_attributes(group)}
+    members = _members(group)
+    datasets = {key: node for key, node in members.items() if _role(node) not in (None, "runs")}
+    require_room(sum(node.size for node in datasets.values()), name, "'etasweep query' reads any size")
+    variables = {key: _variable(key, node) for key, node in datasets.items()}
+    for key, node in _members(members.get("network", {})).items():
+        if _role(node) != "dimension":
+            attributes[f"network_{key}"] = node[()]
+    parameters = {key: variables.pop(key) for key in attributes["parameters"].split()}
+    columns = {key: variables.pop(key) for key in attributes["columns"].split() if key in variables}
+    return Study(xr.Dataset(columns | variables, coords=parameters, attrs=attributes))
+
+
+def _role(node: Any) -> str | None:
+    return _attributes(node).get("role") if isinstance(node, h5py.Dataset) else None
+
+
+def _size_classes(study: Study) -> Any:
+    """For each point, a number that it shares with those whose ensembles are within a factor of two."""
+    return np.frexp(study.data["runs"].values)[1]
+
+
+def _with_runs(study: Study, group: Any) -> Study:
+    """Adds the kept runs of the study's points and times, and reads little of their padding."""
+    datasets = {key: node for key, node in _members(group).items() if _role(node) == "runs"}
+    if not datasets:
+        return study
+    rows, counts = study.data["point"].values, study.data["runs"].values
+    data = study.data.isel(run=slice(max(1, counts.max(initial=0))))
+    axes = {key: node.attrs["axes"].split() for key, node in datasets.items()}
+    shapes = {key: [len(rows), data.sizes["run"], *node.shape[2:]] for key, node in datasets.items()}
+    require_room(
+        sum(map(math.prod, shapes.values())),
+        f"the kept runs of {study.name}, as {len(rows)} points by {data.sizes['run']} runs,",
+        "narrow the points with where=, pass runs=False, or use load_frame(runs=True), which has no padding",
+    )
+    ends = np.flatnonzero((np.diff(rows) != 1) | (np.diff(_size_classes(study)) != 0)) + 1
+    for key, node in datasets.items():
+        values = np.full(shapes[key], np.nan)
+        for first, end in itertools.pairwise([0, *ends, len(rows)]):
+            if width := counts[first:end].max(initial=0):
+                values[first:end, :width] = node[rows[first] : rows[end - 1] + 1, :width]
+        if study.time in axes[key] and data.sizes[study.time] < len(group[study.time]):
+            values = values[:, :, np.isin(group[study.time][()], data[study.time].values)]
+        data = data.assign({key: (axes[key], values, _attributes(node))})
+    return Study(data)
+
+
+def read_study(
+    path: FilePath, name: str | None = None, *, runs: bool = True, where: Iterable[str] = ()
+) -> Study:
     """One study as it is stored. `runs=False` leaves out the values of single runs, which may be large."""
     with _open(path) as file:
         name = _choose_study(path, _study_names(file), name)
-        group = file[name]
-        attributes = {"name": name, **_attributes(group)}
-        datasets = {key: node for key, node in group.items() if isinstance(node, h5py.Dataset)}
-        roles = {key: node.attrs["role"] for key, node in datasets.items() if "role" in node.attrs}
-        variables = {key: _variable(key, datasets[key]) for key in roles if runs or roles[key] != "runs"}
-        for key, node in group.get("network", {}).items():
-            if node.attrs.get("CLASS") != b"DIMENSION_SCALE":
-                attributes[f"network_{key}"] = node[()]
-        parameters = {key: variables.pop(key) for key in attributes["parameters"].split()}
-        columns = {key: variables.pop(key) for key in attributes["columns"].split() if key in variables}
-    return Study(xr.Dataset(columns | variables, coords=parameters, attrs=attributes))
+        study = _read_without_runs(name, file[name]).select(where)
+        return _with_runs(study, file[name]) if runs else study
+
+
+def read_runs(path: FilePath, name: str | None = None, where: Iterable[str] = ()) -> Frame:
+    """A row for each kept run and time. Ensembles of unlike size are read apart, so as not to be padded."""
+    with _open(path) as file:
+        name = _choose_study(path, _study_names(file), name)
+        study = _read_without_runs(name, file[name])
+        if "run" not in study.data.dims:
+            raise InputError(f"{name} has no values of single runs; its job needs 'keep: [runs]'")
+        times = study.data.sizes[study.time] if study.time else 1
+        cells = float(study.data["runs"].sum()) * times * len(study.data.variables)
+        require_room(cells, f"the kept runs of {name}", "'etasweep query --runs' reads any size")
+        classes = _size_classes(study)
+        parts = (Study(study.data.isel(point=classes == each)) for each in np.unique(classes))
+        rows = pd.concat(_with_runs(part, file[name]).table(["point", "run"]) for part in parts)
+    return study.narrow(rows.sort_values("point", kind="stable").drop(columns="point"), where)
 
 
 def provenance(path: FilePath) -> Any:
     """A pandas DataFrame with a row for each invocation that wrote to the archive."""
     with _open(path) as file:
-        return pd.DataFrame({name: _values(node) for name, node in file["provenance"].items()})
+        return pd.DataFrame({name: _values(node) for name, node in _members(file["provenance"]).items()})

@@ -78,7 +78,7 @@ class Study:
 
     def table(self, over: Sequence[str] = (), where: Iterable[str] = ()) -> Frame:
         """A row for each point, each time, and each index of the further dimensions `over`."""
-        dimensions = ["point", *([self.time] if self.time else []), *over]
+        dimensions = list(dict.fromkeys(["point", *([self.time] if self.time else []), *over]))
         dimensions.sort(key=lambda name: name not in ("point", "run"))
         sizes = {name: self.data.sizes[name] for name in dimensions}
         results = self.with_role("result") + self.with_role("runs")

@@ -3,6 +3,7 @@ etasweep_module(archive
     hdf5.cpp
     provenance.cpp
     reader.cpp
+    seal.cpp
     writer.cpp
   PUBLIC etasweep_core
-  PRIVATE etasweep_hdf5)
+  PRIVATE etasweep_hdf5 ZLIB::ZLIB)

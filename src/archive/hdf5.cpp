@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -14,6 +15,7 @@ namespace etasweep::h5 {
 namespace {
 
 constexpr std::size_t chunk_elements = 32768;
+constexpr std::size_t sparse_chunk_elements = 1024;
 
 // Without H5dont_atexit, a file that could not be closed on a full disk crashes the process as it exits.
 void prepare_library() {
@@ -70,7 +72,7 @@ Handle file_access() {
   prepare_library();
   Handle access(H5Pcreate(H5P_FILE_ACCESS));
   H5Pset_file_locking(access.id(), false, true);
-  H5Pset_libver_bounds(access.id(), H5F_LIBVER_V18, H5F_LIBVER_V110);  // From 1.8, metadata has checksums.
+  H5Pset_libver_bounds(access.id(), H5F_LIBVER_V110, H5F_LIBVER_V110);  // Its chunk indices have checksums.
 
   // Text lives in metadata, which would otherwise fill a cache that grows to many times 32 MB of memory.
   H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};
@@ -84,15 +86,27 @@ Handle file_access() {
   return access;
 }
 
+// Members and attributes stay in their object's header. Where HDF5 1.10 keeps them in a heap of their own, it
+// crashes on finding that damaged.
+Handle creation_of(hid_t kind) {
+  constexpr unsigned most = 65535;
+  Handle creation(H5Pcreate(kind));
+  H5Pset_obj_track_times(creation.id(), false);
+  H5Pset_attr_phase_change(creation.id(), most, most);
+  if (kind != H5P_DATASET_CREATE) H5Pset_link_phase_change(creation.id(), most, most);
+  return creation;
+}
+
 // Whole rows where they are small, and parts of a row where they are not.
-std::vector<hsize_t> chunk_shape(const Shape& shape) {
+std::vector<hsize_t> chunk_shape(const Shape& shape, Packing packing) {
   std::vector<hsize_t> chunk(shape.size());
-  std::size_t room = chunk_elements;
+  std::size_t room = packing == Packing::dense ? chunk_elements : sparse_chunk_elements;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
     const std::size_t pieces = (shape[axis] + room - 1) / room;
     chunk[axis] = (shape[axis] + pieces - 1) / pieces;
     room = std::max<std::size_t>(1, room / chunk[axis]);
   }
+  if (packing == Packing::sparse) chunk.front() = 1;
   return chunk;
 }
 
@@ -191,6 +205,12 @@ std::size_t Dataset::row_size() const {
 
 bool Dataset::is_text() const { return H5Tget_class(Handle(H5Dget_type(handle_.id())).id()) == H5T_STRING; }
 
+Dataset Dataset::narrowed(std::size_t width) const {
+  Dataset view = *this;
+  if (shape_.size() > 1) view.shape_[1] = std::min(shape_[1], width);
+  return view;
+}
+
 void Dataset::read_rows(std::int64_t type, std::size_t first_row, std::size_t row_count, void* data) const {
   if (row_count * row_size() == 0) return;
   const hid_t id = handle_.id();
@@ -282,26 +302,45 @@ Dataset Group::dataset(const std::string& name) const {
 Group Group::create_group(const std::string& name) const {
   const Handle link(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_char_encoding(link.id(), H5T_CSET_UTF8);
+  const Handle creation = creation_of(H5P_GROUP_CREATE);
   const hid_t id = handle_.id();
-  return Group(
-      Handle(checked(H5Gcreate2(id, name.c_str(), link.id(), H5P_DEFAULT, H5P_DEFAULT), "write", id, name)));
+  return Group(Handle(
+      checked(H5Gcreate2(id, name.c_str(), link.id(), creation.id(), H5P_DEFAULT), "write", id, name)));
 }
 
-Dataset Group::create_dataset(const std::string& name, Type type, const Shape& shape) const {
+Dataset Group::create_dataset(const std::string& name, Type type, const Shape& shape, Packing packing) const {
   const std::vector<hsize_t> extents(shape.begin(), shape.end());
   const int rank = static_cast<int>(shape.size());
-  const Handle space(H5Screate_simple(rank, extents.data(), nullptr));
-  const Handle creation(H5Pcreate(H5P_DATASET_CREATE));
-  H5Pset_obj_track_times(creation.id(), false);
-  if (type != Type::text && std::find(shape.begin(), shape.end(), 0) == shape.end()) {
-    H5Pset_chunk(creation.id(), rank, chunk_shape(shape).data());
-    H5Pset_fletcher32(creation.id());
+  const bool chunked = type != Type::text && std::find(shape.begin(), shape.end(), 0) == shape.end();
+  const bool sparse = chunked && packing == Packing::sparse;
+  // Only with unlimited axes does the index leave out the chunks that were never written.
+  const std::vector<hsize_t> unlimited(shape.size(), H5S_UNLIMITED);
+  const Handle space(H5Screate_simple(rank, extents.data(), sparse ? unlimited.data() : nullptr));
+  const Handle creation = creation_of(H5P_DATASET_CREATE);
+  if (chunked) {
+    H5Pset_chunk(creation.id(), rank, chunk_shape(shape, packing).data());
+    // Level 0 only adds zlib's frame and checksum. HDF5's Fletcher-32 is slower, and passes a chunk of zeros.
+    H5Pset_deflate(creation.id(), sparse ? 1 : 0);
   }
   if (type == Type::float64) H5Pset_fill_value(creation.id(), H5T_NATIVE_DOUBLE, &not_a_number);
   const Handle stored = stored_type(type);
   const hid_t dataset = H5Dcreate2(handle_.id(), name.c_str(), stored.id(), space.id(), H5P_DEFAULT,
                                    creation.id(), H5P_DEFAULT);
   return Dataset(Handle(checked(dataset, "write", handle_.id(), name)));
+}
+
+std::vector<ByteRange> Group::unchecked_ranges() const {
+  std::vector<ByteRange> ranges;
+  for (const std::string& name : members()) {
+    const hid_t id = handle_.id();
+    const Handle member(checked(H5Oopen(id, name.c_str(), H5P_DEFAULT), "read", id, name));
+    if (H5Iget_type(member.id()) == H5I_GROUP) {
+      std::ranges::copy(Group(member).unchecked_ranges(), std::back_inserter(ranges));
+    } else if (const haddr_t offset = H5Dget_offset(member.id()); offset != HADDR_UNDEF) {
+      ranges.push_back({offset, H5Dget_storage_size(member.id())});
+    }
+  }
+  return ranges;
 }
 
 File File::open(const std::string& path) {
@@ -313,7 +352,7 @@ File File::open(const std::string& path) {
 
 File File::create(const std::string& path) {
   const Handle access = file_access();
-  const hid_t id = H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, access.id());
+  const hid_t id = H5Fcreate(path.c_str(), H5F_ACC_EXCL, creation_of(H5P_FILE_CREATE).id(), access.id());
   if (id < 0) throw IoError("cannot create " + path + ": " + last_error());
   return File(Handle(id));
 }

@@ -14,6 +14,16 @@ using Shape = std::vector<std::size_t>;
 
 enum class Type { float64, int64, int32, int8, bytes, text };
 
+/// How numbers are stored. `sparse` suits rows that are mostly padding: each is compressed by itself, and
+/// what is never written takes no room.
+enum class Packing { dense, sparse };
+
+/// Of a file.
+struct ByteRange {
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
 /// An open object. Copies share it.
 class Handle {
  public:
@@ -54,6 +64,9 @@ class Dataset : public Object {
   std::size_t row_size() const;
   bool is_text() const;
 
+  /// The same dataset, as if its second axis had no more than `width` entries.
+  Dataset narrowed(std::size_t width) const;
+
   /// Numbers of any stored type, row after row.
   std::vector<double> numbers(std::size_t first_row, std::size_t row_count) const;
   std::vector<double> numbers() const { return numbers(0, rows()); }
@@ -92,7 +105,11 @@ class Group : public Object {
   Group create_group(const std::string& name) const;
 
   /// Numbers are stored in checksummed chunks, and a float64 that is never written reads as NaN.
-  Dataset create_dataset(const std::string& name, Type type, const Shape& shape) const;
+  Dataset create_dataset(const std::string& name, Type type, const Shape& shape,
+                         Packing packing = Packing::dense) const;
+
+  /// Where the datasets in and below it lie that are not in checksummed chunks.
+  std::vector<ByteRange> unchecked_ranges() const;
 };
 
 /// Opened without HDF5's own lock, which makes readers and the writer refuse each other and fails on some

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "archive/seal.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -22,6 +23,7 @@ h5::File open_archive(const std::string& path) {
   if (!S_ISREG(found.st_mode)) throw InputError(path + ": not an etasweep archive, nor even a plain file");
   try {
     h5::File file = h5::File::open(path);
+    check_seal(path);
     if (file.text_attribute("format") != "etasweep")
       throw InputError(path + ": an HDF5 file, but not an etasweep archive");
     const std::uint64_t version = file.integer_attribute("format_version").value_or(0);

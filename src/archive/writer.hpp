@@ -17,6 +17,7 @@ struct DatasetSpec {
   std::string role;
   h5::Type type = h5::Type::float64;
   std::vector<std::string> axes;  ///< Dimensions already added to the group.
+  h5::Packing packing = h5::Packing::dense;
 };
 
 class ArchiveWriter {
@@ -42,7 +43,11 @@ class ArchiveWriter {
   void write(const h5::Dataset& dataset, std::size_t first_row, std::span<const double> numbers);
   void write(const h5::Dataset& dataset, std::size_t first_row, const std::vector<std::string>& texts);
 
-  /// No group or dataset of the file may still be open.
+  /// As `write`, but each row ends with its last entry along the second axis that is not all `padding`.
+  void write_unpadded(const h5::Dataset& dataset, std::size_t first_row, std::span<const double> numbers,
+                      double padding);
+
+  /// Seals the file too. No group or dataset of the file may still be open.
   void close();
 
   /// Reopens the closed file and reads back every write. On a full disk, HDF5 may report no error before
@@ -55,6 +60,7 @@ class ArchiveWriter {
     h5::Type type;
     std::size_t first_row;
     std::size_t row_count;
+    std::size_t width;  ///< Along the second axis.
     std::uint64_t hash;
   };
 

@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from etasweep import ArchiveError, InputError, load, load_frame, provenance, studies
 
 
@@ -118,6 +119,16 @@ def test_the_network_is_among_the_attributes(small_archive):
     assert {key: value.tolist() for key, value in attributes.items() if "network" in key} == {
         "network_Q0": [[2]]
     }
+
+
+@pytest.mark.parametrize("engine", ["netcdf4", "h5netcdf"])
+@pytest.mark.parametrize("study", ["starts", "curves"])
+def test_what_is_loaded_can_be_saved_as_netcdf(small_archive, tmp_path, study, engine):
+    grid = load(small_archive, study)
+    grid.isel({grid.time: [0, 1]}).to_netcdf(tmp_path / "saved.nc", engine=engine)
+    with xr.open_dataset(tmp_path / "saved.nc", engine=engine) as saved:
+        np.testing.assert_array_equal(saved.eg_theory, grid.eg_theory[..., :2])
+        assert study != "starts" or saved.network_Q0.values.tolist() == [[2]]
 
 
 def test_a_single_point_has_no_dimensions(small_archive):

@@ -161,7 +161,7 @@ def test_merge_says_what_its_result_lacks_and_destroys_nothing(etasweep):
     assert "missing is shard-1-of-2" in etasweep("merge", "job.shard-0-of-2.h5", "-o", "part.h5").stderr
 
 
-@pytest.mark.parametrize("limit", [100, 3000, 60000])
+@pytest.mark.parametrize("limit", [100, 3000, 30000])
 def test_a_full_disk_harms_nothing(etasweep, limit):
     etasweep("run", small_job(etasweep))
     before = (etasweep.folder / "job.h5").read_bytes()
