@@ -13,6 +13,7 @@ include(Modules)
 include(Dependencies)
 
 add_subdirectory(src/core)
+add_subdirectory(src/formula)
 add_subdirectory(src/numerics)
 add_subdirectory(src/simd)
 add_subdirectory(src/random)

@@ -15,6 +15,8 @@ dependencies:
   - hdf5
   - libboost-devel
   - libhwy
+  - muparser
+  - nlohmann_json
   - openmpi
   - xxhash
   - yaml-cpp

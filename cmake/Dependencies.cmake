@@ -43,3 +43,12 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 add_library(etasweep_xxhash INTERFACE)
 target_include_directories(etasweep_xxhash SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
 target_link_libraries(etasweep_xxhash INTERFACE ${XXHASH_LIBRARY})
+
+# Debian's muparser has no CMake package.
+find_path(MUPARSER_INCLUDE_DIR muParser.h REQUIRED)
+find_library(MUPARSER_LIBRARY muparser REQUIRED)
+add_library(etasweep_muparser INTERFACE)
+target_include_directories(etasweep_muparser SYSTEM INTERFACE ${MUPARSER_INCLUDE_DIR})
+target_link_libraries(etasweep_muparser INTERFACE ${MUPARSER_LIBRARY})
+
+find_package(nlohmann_json 3.10 REQUIRED)

@@ -1,0 +1,1 @@
+etasweep_tests(formula SOURCES formula_test.cpp LIBRARIES etasweep_formula)
