@@ -90,8 +90,10 @@ void MemoryNeed::require_room_for(std::size_t workers) const {
   if (workers <= fit) return;
   const Request request = study->request(row);
   std::vector<std::string> hints;
-  if (request.engine == Engine::direct && request.study.model->reduced_obstacle(request.point).empty()) {
-    hints.emplace_back("use engine: reduced, which is exact here");
+  const NamedEngine& preferred = request.study.declaration().engines.front();
+  if (request.engine != Engine::none && request.engine != preferred.engine &&
+      request.study.model->obstacle(preferred.engine, request.point).empty()) {
+    hints.push_back(fmt::format("use engine: {}, which is exact here", preferred.name));
   }
   if (fit > 0) hints.push_back(fmt::format("run at most {} on a host", counted(fit, "worker")));
   if (request.study.keeps("runs")) hints.emplace_back("leave runs out of keep");

@@ -5,6 +5,7 @@ etasweep_module(core
     hash.cpp
     json.cpp
     layout.cpp
+    notation.cpp
     parameter.cpp
     point.cpp
     point_table.cpp

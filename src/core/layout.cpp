@@ -1,5 +1,7 @@
 #include "core/layout.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "core/parameter.hpp"
 
@@ -26,6 +28,10 @@ const Slot& Layout::operator[](std::string_view name) const {
 
 Values::Values(Layout layout, std::size_t rows)
     : layout_(std::move(layout)), data_(rows * layout_.size(), not_a_number) {}
+
+void Values::note(std::string reason) {
+  if (std::ranges::find(notes_, reason) == notes_.end()) notes_.push_back(std::move(reason));
+}
 
 std::span<double> Values::of(std::string_view name, std::size_t row) {
   const Slot& slot = layout_[name];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -51,8 +52,13 @@ class Values {
   /// One quantity's values in one row, in the order of Slot::index.
   std::span<double> of(std::string_view name, std::size_t row = 0);
 
+  /// Says why a value is NaN, or less than it seems. A repeat is dropped.
+  void note(std::string reason);
+  const std::vector<std::string>& notes() const { return notes_; }
+
  private:
   Layout layout_;
+  std::vector<std::string> notes_;
   std::vector<double> data_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "core/bytes.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace etasweep {
 
@@ -17,7 +18,7 @@ double default_of(const std::vector<Parameter>& schema, std::size_t index,
                   const std::vector<double>& values) {
   const Parameter& parameter = schema[index];
   if (!parameter.default_from.empty()) return values.at(find_parameter(schema, parameter.default_from));
-  return parameter.type == ParameterType::choice ? 0 : parameter.default_value;
+  return parameter.choices.empty() ? parameter.default_value : 0;
 }
 
 Point::Point(const std::vector<Parameter>& schema, std::vector<double> values)
@@ -40,14 +41,29 @@ bool Point::at_default(std::size_t index) const {
   return same_value(values_[index], default_of(*schema_, index, values_));
 }
 
-std::string Point::identity() const {
-  std::string text;
+const std::string& Point::text(std::string_view name) const {
+  static const std::string absent;
+  const double value = (*this)[name];
+  if (std::isnan(value)) return absent;
+  const Parameter& parameter = schema()[find_parameter(*schema_, name)];
+  return value < static_cast<double>(parameter.choices.size()) ? choice(name) : parameter.texts.at(value);
+}
+
+std::string Point::spelt(bool with_file_names) const {
+  std::string words;
   for (std::size_t i = 0; i < values_.size(); ++i) {
     if (at_default(i)) continue;
-    text += (text.empty() ? "" : " ") + schema()[i].name + "=" + schema()[i].format(values_[i] + 0.0);
+    const Parameter& parameter = schema()[i];
+    const bool as_number = parameter.type == ParameterType::file && !with_file_names;
+    words += (words.empty() ? "" : " ") + parameter.name + "=" +
+             (as_number ? format_number(values_[i]) : parameter.format(values_[i] + 0.0));
   }
-  return text;
+  return words;
 }
+
+std::string Point::identity() const { return spelt(true); }
+
+std::string Point::lasting_identity() const { return spelt(false); }
 
 // Names and bit patterns are hashed, so neither the number formatter nor a new parameter can move a stream.
 Hash128 Point::stream_key(std::uint64_t seed, const std::vector<std::string>& paired) const {

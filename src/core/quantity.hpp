@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/notation.hpp"
+
 namespace etasweep {
 
 /// How the values of single runs become columns. A run that leaves a value NaN is left out of it.
@@ -28,11 +30,12 @@ struct Quantity {
   bool theory = true;
   Ensemble ensemble = Ensemble::mean;
   bool over_time = false;               ///< A value for each recorded time.
-  std::vector<std::string> dimensions;  ///< Up to two further axes, sized by Model::extent.
+  std::vector<std::string> dimensions;  ///< Up to two further axes, among Declaration::dimensions.
   std::string keep;                     ///< Computed only if the job's `keep` has this word.
   std::string theory_name;              ///< The theory column, where it is not X_theory.
   FiniteSize finite_size = FiniteSize::inverse_n;
   std::string censored_by;  ///< The fraction of runs whose value is only a lower bound, if there can be any.
+  Notation notation;
 
   std::string theory_column() const { return theory_name.empty() ? name + "_theory" : theory_name; }
 };

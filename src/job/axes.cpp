@@ -47,7 +47,7 @@ std::vector<std::string> describe_axes(const Study& study) {
   std::vector<std::string> fixed;
   for (std::size_t column = 0; column < header.schema().size(); ++column) {
     const Parameter& parameter = header.schema()[column];
-    if (parameter.is_time || header.network_array(parameter.name) != nullptr) continue;
+    if (parameter.is_time || header.shared_array(parameter.name) != nullptr) continue;
     const std::vector<double> levels = study.points.levels(column);
     if (is_default_everywhere(study, column, levels)) continue;
     if (levels.size() == 1) {

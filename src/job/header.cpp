@@ -111,7 +111,7 @@ Names read_paired(const Node& root, const StudyHeader& header, Problems& problem
 
 }  // namespace
 
-Sampling read_sampling(const Node& map, Sampling inherited, Problems& problems) {
+Sampling read_sampling(const Node& map, Sampling inherited, const Declaration& model, Problems& problems) {
   static const Parameter runs{.name = "runs",
                               .description = "ensemble size per point",
                               .type = ParameterType::integer,
@@ -120,11 +120,9 @@ Sampling read_sampling(const Node& map, Sampling inherited, Problems& problems) 
     inherited.runs = static_cast<std::uint32_t>(read_value(*node, runs, problems).value_or(0));
   }
   if (const Node* node = map.find("engine")) {
-    const auto word = read_word(*node, "engine", {"auto", "reduced", "direct"}, problems);
+    const std::optional<std::string> word = read_word(*node, "engine", engine_words(model), problems);
     inherited.engine.reset();
-    for (const Engine engine : {Engine::reduced, Engine::direct}) {
-      if (word == engine_name(engine)) inherited.engine = engine;
-    }
+    if (word && word != "auto") inherited.engine = model.engine_named(*word);
   }
   return inherited;
 }

@@ -15,7 +15,7 @@ struct Sampling {
 };
 
 /// `inherited`, with the map's own `runs` and `engine` put over it.
-Sampling read_sampling(const Node& map, Sampling inherited, Problems& problems);
+Sampling read_sampling(const Node& map, Sampling inherited, const Declaration& model, Problems& problems);
 
 /// Fills in all but the network and the times. The model stays null, or the measure empty, if it is at fault.
 StudyHeader read_header(const Node& root, Problems& problems);

@@ -90,8 +90,10 @@ Study read_study(const Node& root, std::size_t most_points, Problems& problems) 
   Study study;
   study.header = read_header(root, problems);
   study.source = root.place.source;
-  const Sampling sampling = read_sampling(root, {}, problems);
-  if (study.header.model == nullptr) return study;
+  const bool has_model = study.header.model != nullptr;
+  const Sampling sampling =
+      read_sampling(root, {}, has_model ? study.header.declaration() : Declaration(), problems);
+  if (!has_model) return study;
   const Grid grid = read_grid(root, sampling, study.header, problems);
   if (grid.complete && !study.header.measure.empty()) expand_points(root, grid, most_points, study, problems);
   if (problems.count() == 0) study.resolved_job = to_yaml(root);

@@ -36,6 +36,12 @@ Names parameter_names(const Declaration& model) {
   return names;
 }
 
+Names engine_words(const Declaration& model) {
+  Names words = {"auto"};
+  for (const NamedEngine& engine : model.engines) words.push_back(engine.name);
+  return words;
+}
+
 Names keep_words(const Measure& measure) {
   Names words = {"runs"};
   for (const Quantity& quantity : measure.quantities) {

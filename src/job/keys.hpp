@@ -19,6 +19,9 @@ Names model_names();
 Names measure_names(const Declaration& model);
 Names parameter_names(const Declaration& model);
 
+/// The words that `engine` takes for this model.
+Names engine_words(const Declaration& model);
+
 /// The words that `keep` takes for this measure.
 Names keep_words(const Measure& measure);
 

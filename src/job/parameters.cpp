@@ -113,7 +113,7 @@ class GridReader {
         continue;
       }
       Block block = read_block(item, true);
-      block.sampling = read_sampling(block.node, grid_.params.sampling, problems_);
+      block.sampling = read_sampling(block.node, grid_.params.sampling, model_, problems_);
       grid_.cases.push_back(std::move(block));
     }
   }
@@ -182,7 +182,7 @@ class GridReader {
   void report_missing(const Node& root) {
     for (const Parameter& parameter : model_.parameters) {
       if (!parameter.used_by(header_.measure) || !(parameter.required || parameter.is_time)) continue;
-      if (contains(misspelt_, parameter.name) || header_.network_array(parameter.name) != nullptr) continue;
+      if (contains(misspelt_, parameter.name) || header_.shared_array(parameter.name) != nullptr) continue;
       const auto lacks = [&](const Block& one_case) { return grid_.axis(one_case, parameter) == nullptr; };
       const auto lacking = std::find_if(grid_.cases.begin(), grid_.cases.end(), lacks);
       if (lacking == grid_.cases.end()) continue;

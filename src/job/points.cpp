@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "core/text.hpp"
 #include "job/limits.hpp"
@@ -129,7 +130,7 @@ class CaseExpander {
     for (std::size_t i = 0; i < schema.size(); ++i) {
       const Parameter& parameter = schema[i];
       const Axis* axis = grid_.axis(one_case, parameter);
-      if (parameter.is_time || header_.network_array(parameter.name) != nullptr) {
+      if (parameter.is_time || header_.shared_array(parameter.name) != nullptr) {
         row[i] = not_a_number;
       } else if (axis != nullptr) {
         std::vector<double>& values =
@@ -143,9 +144,12 @@ class CaseExpander {
           copies.emplace_back(i, find_parameter(schema, parameter.default_from));
       }
     }
+    std::vector<double> point;
     do {
       for (const auto& [to, from] : copies) row[to] = row[from];
-      points.add(row);
+      point = row;
+      header_.model->normalise(header_.measure, point);
+      points.add(point);
     } while (turn(wheels, row));
   }
 
@@ -228,11 +232,13 @@ void expand_points(const Node& root, const Grid& grid, std::size_t most_points, 
     const Block& owner = grid.cases[owners[row]];
     Request request = study.request(row);
     if (owner.sampling.runs > 0) {
-      const std::string obstacle =
-          owner.sampling.engine == Engine::direct ? "" : model.reduced_obstacle(request.point);
-      request.engine = obstacle.empty() ? owner.sampling.engine.value_or(Engine::reduced) : Engine::direct;
-      if (!obstacle.empty() && owner.sampling.engine == Engine::reduced) {
-        faults.add({"engine", fmt::format("engine is reduced, but {}; use engine: auto or direct", obstacle)},
+      request.engine = owner.sampling.engine.value_or(best_engine(request));
+      if (const std::string obstacle = model.obstacle(request.engine, request.point); !obstacle.empty()) {
+        const Declaration& declared = study.header.declaration();
+        const Engine asked = std::exchange(request.engine, best_engine(request));
+        faults.add({"engine",
+                    fmt::format("engine is {}, but {}; use engine: auto or {}", declared.engine_name(asked),
+                                obstacle, declared.engine_name(request.engine))},
                    owner, request.point);
       }
     }

@@ -1,4 +1,4 @@
-etasweep_module(model SOURCES columns.cpp study.cpp PUBLIC etasweep_core)
+etasweep_module(model SOURCES columns.cpp declaration.cpp study.cpp PUBLIC etasweep_core etasweep_formula)
 etasweep_module(registry SOURCES registry.cpp PUBLIC etasweep_model)
 
 # A model's folder declares the module etasweep_<folder>.

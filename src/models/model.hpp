@@ -12,28 +12,21 @@
 #include "core/layout.hpp"
 #include "core/point.hpp"
 #include "core/stop.hpp"
+#include "models/declaration.hpp"
 
 namespace etasweep {
 
 struct StudyHeader;
 
-/// `none` is the engine of a point without runs. The numbers are part of the journal format.
-enum class Engine : std::uint8_t { none = 0, reduced = 1, direct = 2 };
-
-std::string engine_name(Engine engine);
-
-struct Measure {
+/// A vector or matrix given under `network:`. A vector has columns = 0.
+struct NetworkArray {
   std::string name;
-  std::string description;
-  std::vector<Quantity> quantities;
-};
+  std::uint64_t rows = 0;
+  std::uint64_t columns = 0;
+  std::vector<double> values;  ///< Row after row.
 
-struct Declaration {
-  std::string name;
-  std::string description;
-  int revision = 1;  ///< Raised by any change to the numbers that a seed gives.
-  std::vector<Parameter> parameters;
-  std::vector<Measure> measures;
+  bool operator==(const NetworkArray&) const = default;
+  void transfer(Transfer& io) { io(name, rows, columns, values); }
 };
 
 /// One point of one study.
@@ -41,6 +34,9 @@ struct Request {
   const StudyHeader& study;
   Point point;
   Engine engine = Engine::none;
+
+  /// What the job or the point's case gives under `network`, with its formulas worked out; else null.
+  std::shared_ptr<const NetworkArray> network_array(std::string_view parameter) const;
 };
 
 /// Why a point cannot be computed. `key` is the parameter or job key whose line the message points at.
@@ -80,14 +76,14 @@ class Model {
   /// so it is quick. The engine is `none` if the point has no runs.
   virtual std::vector<Problem> check(const Request& request) const = 0;
 
-  /// Why the reduced engine is not exact at this point; empty if it is.
-  virtual std::string reduced_obstacle(const Point& point) const = 0;
+  /// Resets the values that make no difference at a point to their defaults, so that they make no second one.
+  virtual void normalise(std::string_view /*measure*/, std::vector<double>& /*values*/) const {}
+
+  /// Why an engine is not exact at this point; empty if it is.
+  virtual std::string obstacle(Engine /*engine*/, const Point& /*point*/) const { return {}; }
 
   /// Something the user should be told once, such as that this combination has no theory; mostly empty.
   virtual std::string notice(const Request& /*request*/) const { return {}; }
-
-  /// The size at this point of a dimension that a quantity names.
-  virtual std::size_t extent(std::string_view /*dimension*/, const Point& /*point*/) const { return 1; }
 
   virtual Cost cost(const Request& request) const = 0;
 

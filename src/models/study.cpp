@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formula/formula.hpp"
+
 namespace etasweep {
 namespace {
 
@@ -11,7 +13,7 @@ Layout layout_of(const StudyHeader& study, const Point& point, Predicate include
   for (const Quantity* quantity : study.quantities()) {
     if (!included(*quantity)) continue;
     const auto extent = [&](std::size_t axis) -> std::size_t {
-      return axis < quantity->dimensions.size() ? study.model->extent(quantity->dimensions[axis], point) : 1;
+      return axis < quantity->dimensions.size() ? study.extent(quantity->dimensions[axis], point) : 1;
     };
     layout.add(*quantity, quantity->over_time ? study.times.size() : 1, extent(0), extent(1));
   }
@@ -20,16 +22,30 @@ Layout layout_of(const StudyHeader& study, const Point& point, Predicate include
 
 }  // namespace
 
-std::string engine_name(Engine engine) {
-  if (engine == Engine::none) return "none";
-  return engine == Engine::reduced ? "reduced" : "direct";
+std::shared_ptr<const NetworkArray> Request::network_array(std::string_view parameter) const {
+  return {std::shared_ptr<void>(), study.shared_array(parameter)};  // The study owns it.
+}
+
+Engine best_engine(const Request& request) {
+  const std::vector<NamedEngine>& engines = request.study.declaration().engines;
+  for (const NamedEngine& named : engines) {
+    if (request.study.model->obstacle(named.engine, request.point).empty()) return named.engine;
+  }
+  return engines.back().engine;
+}
+
+std::size_t StudyHeader::extent(std::string_view dimension, const Point& point) const {
+  const std::vector<Dimension>& declared = declaration().dimensions;
+  const auto found = std::ranges::find(declared, dimension, &Dimension::name);
+  require(found != declared.end(), "a quantity names only declared dimensions");
+  return static_cast<std::size_t>(evaluate_at(found->size, point));
 }
 
 bool StudyHeader::keeps(std::string_view word) const {
   return std::find(keep.begin(), keep.end(), word) != keep.end();
 }
 
-const NetworkArray* StudyHeader::network_array(std::string_view parameter) const {
+const NetworkArray* StudyHeader::shared_array(std::string_view parameter) const {
   for (const NetworkArray& array : network) {
     if (array.name == parameter) return &array;
   }
@@ -45,7 +61,7 @@ const Parameter* StudyHeader::time_parameter() const {
 
 std::vector<const Quantity*> StudyHeader::quantities() const {
   std::vector<const Quantity*> kept;
-  for (const Measure& declared : model->declaration().measures) {
+  for (const Measure& declared : declaration().measures) {
     if (declared.name != measure) continue;
     kept.reserve(declared.quantities.size());
     for (const Quantity& quantity : declared.quantities) {

@@ -10,17 +10,6 @@
 
 namespace etasweep {
 
-/// A vector or matrix given under `network:`. A vector has columns = 0.
-struct NetworkArray {
-  std::string name;
-  std::uint64_t rows = 0;
-  std::uint64_t columns = 0;
-  std::vector<double> values;  ///< Row after row.
-
-  bool operator==(const NetworkArray&) const = default;
-  void transfer(Transfer& io) { io(name, rows, columns, values); }
-};
-
 struct StudyHeader {
   std::string name;
   const Model* model = nullptr;
@@ -31,11 +20,15 @@ struct StudyHeader {
   std::vector<NetworkArray> network;  ///< Sorted by name. Each one's parameter is NaN at every point.
   std::vector<double> times;          ///< Rising; empty unless the measure uses a time.
 
-  const std::vector<Parameter>& schema() const { return model->declaration().parameters; }
+  /// The model's declaration with the study's own vars and texts. Where it is set, `model` may be null.
+  std::shared_ptr<const Declaration> own_declaration;
+
+  const Declaration& declaration() const { return own_declaration ? *own_declaration : model->declaration(); }
+  const std::vector<Parameter>& schema() const { return declaration().parameters; }
   bool keeps(std::string_view word) const;
 
-  /// Null if it is not given under `network`.
-  const NetworkArray* network_array(std::string_view parameter) const;
+  /// Null unless `network` gives it alike for all points. Models ask the Request instead.
+  const NetworkArray* shared_array(std::string_view parameter) const;
 
   /// Null if the measure has no time.
   const Parameter* time_parameter() const;
@@ -43,12 +36,18 @@ struct StudyHeader {
   /// The measure's quantities, less those that need a `keep` which this study lacks.
   std::vector<const Quantity*> quantities() const;
 
+  /// The size at this point of a dimension that a quantity names.
+  std::size_t extent(std::string_view dimension, const Point& point) const;
+
   Layout theory_layout(const Point& point) const;
   Layout run_layout(const Point& point) const;
 
   /// The key from which each of the point's runs derives its random numbers.
   Hash128 stream_key(const Point& point) const { return point.stream_key(seed, paired); }
 };
+
+/// What `engine: auto` stands for at a point.
+Engine best_engine(const Request& request);
 
 /// A validated job.
 struct Study {

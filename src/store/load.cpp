@@ -121,9 +121,7 @@ class StudyLoader {
     const std::vector<std::string> engines = reader_.dataset("engine").texts(first_, count_);
     for (std::size_t i = 0; i < count_; ++i) {
       state(i).source_row = static_cast<std::uint32_t>(first_ + i);
-      for (const Engine engine : {Engine::reduced, Engine::direct}) {
-        if (engines[i] == engine_name(engine)) state(i).engine = engine;
-      }
+      state(i).engine = study_.header.declaration().engine_named(engines[i]);
     }
   }
 

@@ -100,8 +100,9 @@ class StudyMerge {
   void merge_point(PointState& own, std::size_t other_row) {
     PointState theirs = other_.states[other_row];
     if (own.runs > 0 && theirs.runs > 0 && own.engine != theirs.engine) {
-      refuse(fmt::format("engine is {}, but was {} for the point {}", engine_name(theirs.engine),
-                         engine_name(own.engine), other_.point(other_row).identity()));
+      const Declaration& declared = study_.header.declaration();
+      refuse(fmt::format("engine is {}, but was {} for the point {}", declared.engine_name(theirs.engine),
+                         declared.engine_name(own.engine), other_.point(other_row).identity()));
     }
     const bool take_theirs = worth(other_, theirs) > worth(study_, own);
     theirs.time_set = study_.time_set_index(other_.time_sets[theirs.time_set]);

@@ -22,12 +22,14 @@ void for_each_stored(const StudyState& stored, const PointTable& points, Visit v
 std::vector<std::string> conflicts_of(const StudyState& stored, const Study& study) {
   std::vector<std::string> found = differences(stored.header, study.header);
   if (!found.empty()) return found;
+  const Declaration& declared = study.header.declaration();
   for_each_stored(stored, study.points, [&](std::size_t row, std::size_t stored_row) {
     const PointState& state = stored.states[stored_row];
     if (!found.empty() || state.runs == 0 || study.runs[row] == 0 || state.engine == study.engines[row])
       return;
-    found.push_back(fmt::format("engine is {}, but was {} for the point {}", engine_name(study.engines[row]),
-                                engine_name(state.engine), study.request(row).point.identity()));
+    found.push_back(fmt::format("engine is {}, but was {} for the point {}",
+                                declared.engine_name(study.engines[row]), declared.engine_name(state.engine),
+                                study.request(row).point.identity()));
   });
   return found;
 }

@@ -15,7 +15,7 @@ struct Shard {
   std::uint32_t index = 0;
   std::uint32_t count = 1;
 
-  bool owns(const Point& point) const { return hash64(point.identity()) % count == index; }
+  bool owns(const Point& point) const { return hash64(point.lasting_identity()) % count == index; }
 };
 
 /// Drops the points that the shard does not own.

@@ -5,11 +5,11 @@
 namespace etasweep {
 
 std::string state_name_start(const StudyHeader& study, const Point& point, std::uint32_t first_run) {
-  return fmt::format("{:016x}-{:08x}", hash64(study.name + "/" + point.identity()), first_run);
+  return fmt::format("{:016x}-{:08x}", hash64(study.name + "/" + point.lasting_identity()), first_run);
 }
 
 std::string state_name(const Request& request, std::uint32_t first_run, std::uint32_t count) {
-  std::string bytes = to_bytes(PortableHeader::of(request.study)) + request.point.identity();
+  std::string bytes = to_bytes(PortableHeader::of(request.study)) + request.point.lasting_identity();
   Engine engine = request.engine;
   Transfer::writing(bytes)(engine, count);
   return state_name_start(request.study, request.point, first_run) + "-" + hash128(bytes).hex();

@@ -68,7 +68,7 @@ std::size_t largest_extent(const StudyState& study, const std::string& dimension
   std::size_t largest = 1;
   for (std::size_t row = 0; row < study.points.size(); ++row) {
     if (dimension != "run") {
-      largest = std::max(largest, study.header.model->extent(dimension, study.point(row)));
+      largest = std::max(largest, study.header.extent(dimension, study.point(row)));
       continue;
     }
     const PointState& state = study.states[row];

@@ -256,7 +256,7 @@ class StudyWriter {
     numbers_["theory_revision"].push_back(state.theory_revision);
     numbers_["invocation"].push_back(state.invocation);
     texts_["message"].push_back(study_.messages[done ? 0 : state.message]);
-    texts_["engine"].push_back(engine_name(state.engine));
+    texts_["engine"].push_back(study_.header.declaration().engine_name(state.engine));
     if (study_.header.times.empty()) return;
     std::vector<double>& recorded = numbers_["recorded"];
     auto own = times.begin();

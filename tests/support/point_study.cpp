@@ -4,8 +4,24 @@
 
 namespace etasweep::testing {
 
+namespace {
+
+std::shared_ptr<const Declaration> with_texts(Declaration declared, const Settings& settings) {
+  for (Parameter& parameter : declared.parameters) {
+    const auto given = settings.find(parameter.name);
+    const bool learns = parameter.type == ParameterType::text || parameter.type == ParameterType::file;
+    if (learns && given != settings.end()) parameter.learn(given->second);
+  }
+  return std::make_shared<const Declaration>(std::move(declared));
+}
+
+}  // namespace
+
 Point make_point(const Model& model, const Settings& settings) {
-  const std::vector<Parameter>& schema = model.declaration().parameters;
+  return make_point(model.declaration().parameters, settings);
+}
+
+Point make_point(const std::vector<Parameter>& schema, const Settings& settings) {
   for (const auto& setting : settings) {
     require(find_parameter(schema, setting.first) < schema.size(), "a test sets only declared parameters");
   }
@@ -20,8 +36,12 @@ Point make_point(const Model& model, const Settings& settings) {
 
 PointStudy::PointStudy(const Model& model, std::string measure, const Settings& settings,
                        std::vector<double> times)
-    : header{.name = "test", .model = &model, .measure = std::move(measure), .times = std::move(times)},
-      point(make_point(model, settings)) {}
+    : header{.name = "test",
+             .model = &model,
+             .measure = std::move(measure),
+             .times = std::move(times),
+             .own_declaration = with_texts(model.declaration(), settings)},
+      point(make_point(header.schema(), settings)) {}
 
 Values PointStudy::theory() const {
   Values values(header.theory_layout(point), 1);

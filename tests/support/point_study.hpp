@@ -12,6 +12,7 @@ namespace etasweep::testing {
 using Settings = std::map<std::string, std::string>;
 
 Point make_point(const Model& model, const Settings& settings);
+Point make_point(const std::vector<Parameter>& schema, const Settings& settings);
 
 class PointStudy {
  public:

@@ -50,21 +50,18 @@ class ToySimulation final : public Simulation {
 }  // namespace
 
 ToyModel::ToyModel()
-    : declared{
-          .name = "toy",
-          .parameters = {{.name = "x", .description = "slope", .required = true},
-                         {.name = "t", .description = "time", .is_time = true},
-                         {.name = "colour", .type = ParameterType::choice, .choices = {"red", "green"}}},
-          .measures = {
-              {.name = "curve",
-               .quantities = {
-                   {.name = "y", .over_time = true},
-                   {.name = "diverged", .theory = false, .ensemble = Ensemble::fraction, .over_time = true},
-                   {.name = "units", .theory = false, .dimensions = {"unit"}}}}}} {}
-
-std::size_t ToyModel::extent(std::string_view /*dimension*/, const Point& point) const {
-  return point["x"] < 5 ? 1 : 2;
-}
+    : declared{.name = "toy",
+               .parameters = {{.name = "x", .description = "slope", .required = true},
+                              {.name = "t", .description = "time", .is_time = true},
+                              {.name = "colour", .type = ParameterType::choice, .choices = {"red", "green"}}},
+               .measures = {{.name = "curve",
+                             .quantities = {{.name = "y", .over_time = true},
+                                            {.name = "diverged",
+                                             .theory = false,
+                                             .ensemble = Ensemble::fraction,
+                                             .over_time = true},
+                                            {.name = "units", .theory = false, .dimensions = {"unit"}}}}},
+               .dimensions = {{"unit", "if(x < 5, 1, 2)"}}} {}
 
 Cost ToyModel::cost(const Request& /*request*/) const {
   return {.theory_seconds = 1e-6, .run_seconds = claimed_run_seconds, .group = 4};

@@ -19,8 +19,6 @@ class ToyModel final : public Model {
 
   const Declaration& declaration() const override { return declared; }
   std::vector<Problem> check(const Request& /*request*/) const override { return {}; }
-  std::string reduced_obstacle(const Point& /*point*/) const override { return {}; }
-  std::size_t extent(std::string_view dimension, const Point& point) const override;
   Cost cost(const Request& request) const override;
   void theory(const Request& request, Values& theory, StopToken stop) const override;
   std::unique_ptr<Simulation> simulate(const Request& request, std::uint32_t first_run,

@@ -8,6 +8,7 @@
 #include "models/batch/engines/simulation.hpp"
 #include "models/batch/setup.hpp"
 #include "models/batch/theory/theory.hpp"
+#include "models/study.hpp"
 
 namespace etasweep::batch {
 namespace {
@@ -50,7 +51,7 @@ void check_runs(const Request& request, std::vector<Problem>& problems) {
   } else if (const double bytes = estimate_cost(request).memory_bytes; bytes > most_bytes_of_a_run) {
     problems.push_back(
         {"N", size() + " needs " + format_bytes(bytes) + " for one run of the " +
-                  engine_name(request.engine) + " engine, and the limit is " +
+                  request.study.declaration().engine_name(request.engine) + " engine, and the limit is " +
                   format_bytes(most_bytes_of_a_run) + "; lower N" +
                   (request.engine == Engine::direct ? ", or use engine: reduced where that is exact" : "")});
   }
@@ -67,7 +68,8 @@ class BatchModel final : public Model {
     return problems;
   }
 
-  std::string reduced_obstacle(const Point& point) const override {
+  std::string obstacle(Engine engine, const Point& point) const override {
+    if (engine != Engine::reduced) return {};
     if (point.choice("inputs") != "gaussian") return "binary inputs have no rotational symmetry";
     if (point["spectrum_exponent"] != 0) return "inputs with a spectrum_exponent have no rotational symmetry";
     return {};

@@ -44,7 +44,7 @@ void check_shapes(const Request& request, Problems& problems) {
   };
   for (const Shape& wanted : {Shape{"T", M, M}, Shape{"v", M, 0}, Shape{"phi", M, 0}, Shape{"Q0", K, K},
                               Shape{"R0", K, M}, Shape{"w0", K, 0}, Shape{"bias0", K, 0}}) {
-    const NetworkArray* given = request.study.network_array(wanted.name);
+    const auto given = request.network_array(wanted.name);
     if (given == nullptr || (given->rows == wanted.rows && given->columns == wanted.columns)) continue;
     problems.push_back(
         {wanted.name, fmt::format("{} has the wrong shape: it is {}, but K = {} and M = {} need {}",
@@ -76,7 +76,7 @@ bool start_is_semidefinite(const Setup& setup) {
 }
 
 void check_network(const Request& request, const Setup& setup, Problems& problems) {
-  const auto given = [&](const char* name) { return request.study.network_array(name) != nullptr; };
+  const auto given = [&](const char* name) { return request.network_array(name) != nullptr; };
   const bool teacher_exists = !given("T") || check_overlaps("T", setup.T, problems);
   for (std::size_t n = 0; teacher_exists && n < setup.M; ++n) {
     if (setup.T(n, n) > 0) continue;

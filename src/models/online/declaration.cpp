@@ -47,7 +47,8 @@ std::vector<Parameter> online_parameters() {
                 .description = "time, as examples per input",
                 .bounds = non_negative,
                 .required = true,
-                .is_time = true}),
+                .is_time = true,
+                .notation = {.label = "time", .symbol = R"(\alpha = n/N)"}}),
       only_for({"curve", "stability", "plateau"}, "the critical learning rate is its result",
                {.name = "eta",
                 .description = "learning rate of the first layer",
@@ -57,7 +58,8 @@ std::vector<Parameter> online_parameters() {
        .description = "exponent s in the steps eta_w/N^s and eta_bias/N^s",
        .bounds = {.min = 0, .max = 1},
        .aliases = {{"slow", 1}, {"fast", 0}},
-       .default_value = 1},
+       .default_value = 1,
+       .notation = {.label = "scaling exponent", .symbol = "s"}},
       {.name = "N",
        .description = "number of inputs",
        .type = ParameterType::integer,
@@ -194,10 +196,16 @@ std::vector<Measure> online_measures() {
 }  // namespace
 
 Declaration make_declaration() {
-  return {.name = "online",
-          .description = "on-line backpropagation in two-layer networks (Endres and Riegler)",
-          .parameters = online_parameters(),
-          .measures = online_measures()};
+  return {
+      .name = "online",
+      .description = "on-line backpropagation in two-layer networks (Endres and Riegler)",
+      .parameters = online_parameters(),
+      .measures = online_measures(),
+      // The modes are those of Q perpendicular to the teacher, of R, and of the slowly trained w and biases.
+      .dimensions = {{"unit", "K"},
+                     {"other_unit", "K"},
+                     {"teacher_unit", "M"},
+                     {"mode", "K*(K + 1)/2 + K*K + (scaling == 1)*K*((eta_w > 0) + (eta_bias > 0))"}}};
 }
 
 }  // namespace etasweep::online

@@ -16,20 +16,12 @@ class OnlineModel final : public Model {
 
   std::vector<Problem> check(const Request& request) const override { return check_point(request); }
 
-  std::string reduced_obstacle(const Point& point) const override {
-    return point.choice("inputs") == "binary" ? "binary inputs are not invariant under rotations" : "";
+  std::string obstacle(Engine engine, const Point& point) const override {
+    if (engine != Engine::reduced || point.choice("inputs") != "binary") return {};
+    return "binary inputs are not invariant under rotations";
   }
 
   std::string notice(const Request& request) const override { return point_notice(request); }
-
-  std::size_t extent(std::string_view dimension, const Point& point) const override {
-    const auto K = static_cast<std::size_t>(point["K"]);
-    if (dimension == "teacher_unit") return static_cast<std::size_t>(point["M"]);
-    if (dimension != "mode") return K;
-    // The modes are those of Q perpendicular to the teacher, of R, and of the slowly trained w and biases.
-    const std::size_t trained = (point["eta_w"] > 0 ? K : 0) + (point["eta_bias"] > 0 ? K : 0);
-    return K * (K + 1) / 2 + K * K + (point["scaling"] == 1 ? trained : 0);
-  }
 
   Cost cost(const Request& request) const override {
     Cost estimate = simulation_cost(request);

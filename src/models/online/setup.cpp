@@ -11,7 +11,7 @@ namespace {
 
 Matrix matrix_parameter(const Request& request, std::string_view name, std::size_t rows,
                         std::size_t columns) {
-  const NetworkArray* given = request.study.network_array(name);
+  const auto given = request.network_array(name);
   if (given == nullptr) return Matrix::diagonal(rows, columns, request.point[name]);
   require(given->values.size() == rows * columns, "the shapes under network were checked");
   Matrix matrix(rows, columns);
@@ -20,7 +20,7 @@ Matrix matrix_parameter(const Request& request, std::string_view name, std::size
 }
 
 std::vector<double> vector_parameter(const Request& request, std::string_view name, std::size_t size) {
-  const NetworkArray* given = request.study.network_array(name);
+  const auto given = request.network_array(name);
   return given != nullptr ? given->values : std::vector<double>(size, request.point[name]);
 }
 
