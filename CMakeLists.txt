@@ -21,6 +21,7 @@ add_subdirectory(src/archive)
 add_subdirectory(src/yaml)
 
 add_subdirectory(src/models)
+add_subdirectory(src/strategy)
 add_subdirectory(src/job)
 add_subdirectory(src/store)
 add_subdirectory(src/sweep)

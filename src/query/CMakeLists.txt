@@ -6,6 +6,7 @@ etasweep_module(query
     extrapolation.cpp
     fields.cpp
     selection.cpp
+    size_fit.cpp
     sorting.cpp
     table.cpp
   PUBLIC etasweep_archive)
