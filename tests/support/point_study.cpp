@@ -12,7 +12,9 @@ std::shared_ptr<const Declaration> with_texts(Declaration declared, const Settin
     const bool learns = parameter.type == ParameterType::text || parameter.type == ParameterType::file;
     if (learns && given != settings.end()) parameter.learn(given->second);
   }
-  return std::make_shared<const Declaration>(std::move(declared));
+  // Values point into the declaration, and may outlive a temporary PointStudy.
+  static std::vector<std::shared_ptr<const Declaration>> kept;
+  return kept.emplace_back(std::make_shared<const Declaration>(std::move(declared)));
 }
 
 }  // namespace
