@@ -2,6 +2,7 @@ etasweep_module(gaussian
   SOURCES gaussian_average.cpp orthant.cpp semidefinite.cpp
   PRIVATE etasweep_core Boost::headers)
 etasweep_module(quadrature SOURCES quadrature.cpp PRIVATE Boost::headers)
+etasweep_module(root_search SOURCES root_search.cpp)
 etasweep_module(tracy_widom SOURCES tracy_widom.cpp)
 
 
@@ -11,3 +12,5 @@ etasweep_module(dynamics
   PRIVATE Eigen3::Eigen)
 # The matrices are small, and Eigen takes far longer to compile at -O3.
 set_source_files_properties(linear_algebra.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# Eigen would otherwise order its sums by the sizes of the caches that it finds.
+target_compile_definitions(etasweep_dynamics PRIVATE EIGEN_NO_CPUID)

@@ -9,8 +9,7 @@ etasweep_module(online_engines
     growth.cpp
     plateau.cpp
     reduced.cpp
-    root_search.cpp
     zero_modes.cpp
   SIMD_SOURCES long_vectors.cpp reduced_step.cpp
-  PUBLIC etasweep_online_setup etasweep_random
+  PUBLIC etasweep_online_setup etasweep_random etasweep_root_search
   PRIVATE etasweep_highway)

@@ -5,7 +5,7 @@
 
 #include "models/online/engines/growth.hpp"
 #include "models/online/engines/measures.hpp"
-#include "models/online/engines/root_search.hpp"
+#include "numerics/root_search.hpp"
 
 namespace etasweep::online {
 namespace {

@@ -3,9 +3,9 @@
 #include <limits>
 
 #include "ensembles.hpp"
-#include "models/online/engines/root_search.hpp"
 #include "models/online/engines/students.hpp"
 #include "models/online/matching.hpp"
+#include "numerics/root_search.hpp"
 #include "random/streams.hpp"
 #include "support/simd_targets.hpp"
 
@@ -65,7 +65,7 @@ void check_close(std::span<const double> values, const Sample& expected) {
 }
 
 double root_of(double (*f)(double), int most_trials) {
-  online::RootSearch search(6);
+  RootSearch search(6);
   for (int trial = 0; trial < most_trials; ++trial) search.take(f(search.x()));
   REQUIRE(search.done());
   return search.x();

@@ -2,7 +2,7 @@
 // so this is a state that is told each value, and not a routine that calls a function.
 #pragma once
 
-namespace etasweep::online {
+namespace etasweep {
 
 /// Finds where f turns positive on (0, ∞). It halves or doubles x until the sign changes, and then closes in
 /// by the method of Chandrupatla (1997). f may be infinite.
@@ -44,4 +44,4 @@ class RootSearch {
   Stage stage_ = Stage::widening;
 };
 
-}  // namespace etasweep::online
+}  // namespace etasweep

@@ -1,10 +1,10 @@
-#include "models/online/engines/root_search.hpp"
+#include "numerics/root_search.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-namespace etasweep::online {
+namespace etasweep {
 
 void RootSearch::take(double f) {
   if (done()) return;
@@ -49,4 +49,4 @@ void RootSearch::narrow() {
   next_ = a + fraction * (b - a);
 }
 
-}  // namespace etasweep::online
+}  // namespace etasweep
