@@ -7,5 +7,6 @@ function(etasweep_model folder)
   target_link_libraries(etasweep_registry PRIVATE etasweep_${folder})
 endfunction()
 
+add_subdirectory(training)
 etasweep_model(batch)
 etasweep_model(online)

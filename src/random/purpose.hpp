@@ -13,6 +13,7 @@ enum class Purpose : std::uint32_t {
   noise = 4,          ///< Noise on labels.
   start = 5,          ///< The student's initial state.
   probe = 6,          ///< The start vector of an iterative eigenvalue solver.
+  batches = 7,        ///< Which of the reused examples make up each batch.
 };
 
 }  // namespace etasweep

@@ -65,6 +65,10 @@ void RunStream::normals(std::span<double> out) { fill_any_length(state_, out, dr
 void RunStream::uniforms(std::span<double> out) { fill_any_length(state_, out, draws::uniforms); }
 void RunStream::signs(std::span<double> out) { fill_any_length(state_, out, draws::signs); }
 
+void RunStream::chi_squares(std::span<double> out, double degrees) {
+  draws::chi_squares(state_, out, degrees, 0);
+}
+
 double RunStream::chi_square(double degrees) {
   std::array<double, substreams> row{};
   draws::chi_squares(state_, row, degrees, 0);

@@ -59,6 +59,9 @@ class RunStream {
   /// One χ² draw, as in LaneStreams.
   double chi_square(double degrees);
 
+  /// Many such draws. `out` is a multiple of `substreams` long.
+  void chi_squares(std::span<double> out, double degrees);
+
   void transfer(Transfer& io) { io(state_); }
 
  private:

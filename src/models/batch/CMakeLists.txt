@@ -6,7 +6,6 @@ etasweep_module(batch
     declaration.cpp
     descent.cpp
     setup.cpp
-    teacher.cpp
     engines/bidiagonal.cpp
     engines/bisection.cpp
     engines/direct_set.cpp
@@ -14,7 +13,6 @@ etasweep_module(batch
     engines/gram.cpp
     engines/householder.cpp
     engines/lanczos.cpp
-    engines/matrix.cpp
     engines/reduced_set.cpp
     engines/simulation.cpp
     engines/singular_modes.cpp
@@ -25,7 +23,7 @@ etasweep_module(batch
     theory/spectrum.cpp
     theory/theory.cpp
   SIMD_SOURCES kernels.cpp
-  PUBLIC etasweep_model
-  PRIVATE etasweep_highway etasweep_quadrature etasweep_random etasweep_tracy_widom)
+  PUBLIC etasweep_training
+  PRIVATE etasweep_highway etasweep_quadrature etasweep_tracy_widom)
 # The files are small and share their headers, so they compile several times faster together.
 set_target_properties(etasweep_batch PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "models/batch/memo.hpp"
+#include "models/batch/shared.hpp"
 #include "numerics/quadrature.hpp"
 
 namespace etasweep::batch {

@@ -7,32 +7,15 @@
 #define HWY_TARGET_INCLUDE "models/batch/kernels.cpp"
 #include <hwy/foreach_target.h>
 
+#include "models/training/blocks-inl.hpp"
 #include "simd/math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace etasweep::batch::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
-using Eight = Pack<block / vector_lanes>;
-
-HWY_INLINE double total(const Eight& sums) {
-  double s[block];
-  sums.store(s);
-  return ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
-}
-
-double dot_kernel(std::span<const double> a, const double* b) {
-  Eight sum = Eight::all(0);
-  for (std::size_t i = 0; i < a.size(); i += block) sum = sum.plus(Eight::load(&a[i]), Eight::load(b + i));
-  return total(sum);
-}
-
-void add_multiple_kernel(double factor, std::span<const double> a, double* sum) {
-  const Eight factors = Eight::all(factor);
-  for (std::size_t i = 0; i < a.size(); i += block) {
-    Eight::load(sum + i).plus(factors, Eight::load(&a[i])).store(sum + i);
-  }
-}
+using training::HWY_NAMESPACE::Eight;
+using training::HWY_NAMESPACE::total;
 
 template <class P>
 HWY_INLINE void raise_pack(const Powers& powers, std::size_t at, double t, bool odd) {
@@ -110,36 +93,6 @@ TridiagonalSums tridiagonal_step_kernel(const TridiagonalStep& arrays, const Des
     (w + v).store(weights + j);
   }
   return {total(squares), total(tail)};
-}
-
-// One sweep along the columns finds the fields of some rows, as they arrive from memory, and adds the rows
-// before them, still in the cache, to the gradient. Memory is thus never idle.
-double dense_gradient_kernel(const DenseGradient& problem) {
-  const auto [rows, stride, matrix, labels, weights, gradient] = problem;
-  double squares = 0;
-  double residual[rows_at_once] = {};
-  const double* behind = matrix;
-  for (std::size_t row = 0; row <= rows; row += rows_at_once) {
-    const double* ahead = row < rows ? matrix + row * stride : behind;
-    Eight fields[rows_at_once];
-    for (Eight& field : fields) field = Eight::all(0);
-    for (std::size_t j = 0; j < stride; j += block) {
-      const Eight w = Eight::load(weights + j);
-      Eight sum = Eight::load(gradient + j);
-#pragma GCC unroll 4
-      for (std::size_t k = 0; k < rows_at_once; ++k) {
-        fields[k] = fields[k].plus(Eight::load(ahead + k * stride + j), w);
-        sum = sum.plus(Eight::all(residual[k]), Eight::load(behind + k * stride + j));
-      }
-      sum.store(gradient + j);
-    }
-    for (std::size_t k = 0; k < rows_at_once && row < rows; ++k) {
-      residual[k] = labels[row + k] - total(fields[k]);
-      squares += residual[k] * residual[k];
-    }
-    behind = ahead;
-  }
-  return squares;
 }
 
 // Fewer than eight independent sums would leave the CPU waiting for each multiply-add.
@@ -243,22 +196,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace etasweep::batch {
 
-HWY_EXPORT(dot_kernel);
-HWY_EXPORT(add_multiple_kernel);
 HWY_EXPORT(raise_to_power_kernel);
 HWY_EXPORT(spectral_sums_kernel);
 HWY_EXPORT(tridiagonal_step_kernel);
-HWY_EXPORT(dense_gradient_kernel);
 HWY_EXPORT(add_outer_products_kernel);
 HWY_EXPORT(add_symmetric_product_kernel);
 HWY_EXPORT(propose_chi_squares_kernel);
 HWY_EXPORT(count_eigenvalues_kernel);
-
-double dot(std::span<const double> a, const double* b) { return HWY_DYNAMIC_DISPATCH(dot_kernel)(a, b); }
-
-void add_multiple(double factor, std::span<const double> a, double* sum) {
-  HWY_DYNAMIC_DISPATCH(add_multiple_kernel)(factor, a, sum);
-}
 
 void raise_to_power(const Powers& powers, double t) {
   HWY_DYNAMIC_DISPATCH(raise_to_power_kernel)(powers, t);
@@ -270,10 +214,6 @@ SpectralSums spectral_sums(const ModeArrays& modes, const double* mass, const do
 
 TridiagonalSums tridiagonal_step(const TridiagonalStep& step, const Descent& descent) {
   return HWY_DYNAMIC_DISPATCH(tridiagonal_step_kernel)(step, descent);
-}
-
-double dense_gradient(const DenseGradient& problem) {
-  return HWY_DYNAMIC_DISPATCH(dense_gradient_kernel)(problem);
 }
 
 void add_outer_products(std::span<const double> panel, std::size_t size, double* triangle) {

@@ -1,8 +1,4 @@
-// The inner loops of the batch model. They run along one run's arrays, so an ensemble of any size fills the
-// vectors. Every sum is kept as `block` partial sums in a fixed order, which gives the same bits on every
-// target.
-//
-// Unless a function says otherwise, its lengths are multiples of `block`.
+// The inner loops that the batch model alone needs. They follow the rules of models/training/kernels.hpp.
 #pragma once
 
 #include <array>
@@ -10,17 +6,9 @@
 #include <span>
 
 #include "models/batch/descent.hpp"
+#include "models/batch/shared.hpp"
 
 namespace etasweep::batch {
-
-inline constexpr std::size_t block = 8;
-
-constexpr std::size_t padded(std::size_t size) { return (size + block - 1) / block * block; }
-
-double dot(std::span<const double> a, const double* b);
-
-/// sum += factor * a
-void add_multiple(double factor, std::span<const double> a, double* sum);
 
 /// Numbers z = sign exp(log_size), and places for z^t and 1 - z^t. Of any length.
 struct Powers {
@@ -64,20 +52,6 @@ struct TridiagonalSums {
 
 /// velocity = mu velocity + eta (A^T (y - A w) - lambda w), and w += velocity.
 TridiagonalSums tridiagonal_step(const TridiagonalStep& step, const Descent& descent);
-
-inline constexpr std::size_t rows_at_once = 4;
-
-struct DenseGradient {
-  std::size_t rows = 0;  ///< A multiple of rows_at_once.
-  std::size_t stride = 0;
-  const double* matrix = nullptr;
-  const double* labels = nullptr;
-  const double* weights = nullptr;
-  double* gradient = nullptr;
-};
-
-/// Adds A^T (y - A w) to the gradient, reading A from memory once, and returns |y - A w|^2.
-double dense_gradient(const DenseGradient& problem);
 
 /// A symmetric matrix is stored as its lower triangle, with whole blocks on the diagonal, in tiles of
 /// rows_at_once rows by `block` columns. This is where the tile starts that has this row and column as its

@@ -14,11 +14,6 @@ MeasureKind measure_of(const Request& request) {
   return name == "critical" ? MeasureKind::critical : MeasureKind::stopping;
 }
 
-// alpha is a decimal in the job file: 0.35 times 90 is a half, though the product of the doubles is below it.
-double example_count(double alpha, double N) {
-  return std::isnan(N) ? N : std::max(1.0, std::floor(alpha * N * (1 + 0x1p-51) + 0.5));
-}
-
 Covariance covariance_of(const Point& point) {
   return {point["spectrum_exponent"], point["spectrum_offset"]};
 }

@@ -3,7 +3,7 @@
 
 #include "models/batch/covariance.hpp"
 #include "models/batch/descent.hpp"
-#include "models/batch/teacher.hpp"
+#include "models/batch/shared.hpp"
 #include "models/model.hpp"
 
 namespace etasweep::batch {
@@ -11,9 +11,6 @@ namespace etasweep::batch {
 enum class MeasureKind : std::uint8_t { curve, stability, critical, stopping };
 
 MeasureKind measure_of(const Request& request);
-
-/// P = max(1, round(alpha N)), where halves round up. NaN without an N.
-double example_count(double alpha, double N);
 
 Covariance covariance_of(const Point& point);
 

@@ -7,8 +7,7 @@
 #include <cmath>
 #include <vector>
 
-#include "models/batch/engines/budget.hpp"
-#include "models/batch/engines/matrix.hpp"
+#include "models/batch/kernels.hpp"
 
 namespace etasweep::batch {
 
@@ -39,7 +38,7 @@ struct Bidiagonal {
   std::vector<double> diagonal;
   std::vector<double> above;  ///< As long as the diagonal, and ending in 0.
   Vector labels;              ///< U^T y, at least as long as the diagonal.
-  Matrix frame;               ///< V^T F for the columns F that the caller follows, such as the teacher.
+  PaddedMatrix frame;         ///< V^T F for the columns F that the caller follows, such as the teacher.
 
   /// Carries a rotation of two rows of the matrix over to the labels, and one of two columns to the frame.
   void follow_rows(const Rotation& rotation, std::size_t i, std::size_t j) {

@@ -3,8 +3,7 @@
 
 #include <cstdint>
 
-#include "models/batch/engines/budget.hpp"
-#include "models/batch/engines/matrix.hpp"
+#include "models/batch/kernels.hpp"
 
 namespace etasweep::batch {
 

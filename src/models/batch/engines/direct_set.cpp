@@ -111,10 +111,10 @@ bool DirectSet::solve(FixedPoint& /*result*/, Budget& /*budget*/) {
   return false;
 }
 
-Matrix DirectSet::initial_frame() const {
+PaddedMatrix DirectSet::initial_frame() const {
   if (setup_.measure == MeasureKind::stability || setup_.measure == MeasureKind::critical) return {};
   const bool isotropic = setup_.deviations.empty();
-  Matrix frame(setup_.inputs, isotropic ? 1 : setup_.inputs);
+  PaddedMatrix frame(setup_.inputs, isotropic ? 1 : setup_.inputs);
   for (std::size_t j = 0; j < setup_.inputs; ++j) {
     frame[j][isotropic ? 0 : j] = isotropic ? teacher_[j] : setup_.deviations[j];
   }
@@ -128,7 +128,7 @@ bool DirectSet::bidiagonalise(Bidiagonal& result, Budget& budget) {
     result.frame = initial_frame();
   }
   if (!advance_householder(matrix_, setup_.examples, result, budget)) return false;
-  matrix_ = Matrix(0, setup_.inputs);  // Frees the memory, and keeps saved states small.
+  matrix_ = PaddedMatrix(0, setup_.inputs);  // Frees the memory, and keeps saved states small.
   return true;
 }
 

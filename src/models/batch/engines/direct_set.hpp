@@ -20,7 +20,7 @@ class DirectSet final : public TrainingSet {
   void transfer(Transfer& io) override;
 
   /// The drawn A, y and w*, with padding, until `bidiagonalise` is called.
-  const Matrix& matrix() const { return matrix_; }
+  const PaddedMatrix& matrix() const { return matrix_; }
   const Vector& labels() const { return labels_; }
   const Vector& teacher() const { return teacher_; }
 
@@ -37,13 +37,13 @@ class DirectSet final : public TrainingSet {
   Vector whitened(Vector weights) const;
   Slope slope_by_examples(const Vector& weights) const;
   Slope slope_by_gram();
-  Matrix initial_frame() const;
+  PaddedMatrix initial_frame() const;
 
   const RunSetup& setup_;
   std::uint32_t run_;
   RunStream inputs_;
   std::size_t examples_drawn_ = 0;
-  Matrix matrix_;
+  PaddedMatrix matrix_;
   Vector labels_;
   Vector teacher_;
   Vector whitened_teacher_;

@@ -6,6 +6,7 @@
 
 #include "models/batch/kernels.hpp"
 #include "models/study.hpp"
+#include "models/training/gaussian_examples.hpp"
 
 namespace etasweep::batch {
 namespace {
@@ -39,13 +40,7 @@ RunSetup::RunSetup(const Request& request)
 
 void make_labels(const RunSetup& setup, RunStream& noise, std::span<double> fields) {
   setup.teacher.apply(fields);
-  if (setup.noise == 0) return;
-  std::array<double, draws_at_once> normals;
-  for (std::size_t done = 0; done < fields.size(); done += draws_at_once) {
-    const std::size_t count = std::min(draws_at_once, fields.size() - done);
-    noise.normals({normals.data(), count});
-    for (std::size_t i = 0; i < count; ++i) fields[done + i] += setup.noise * normals[i];
-  }
+  training::add_noise(setup.noise, noise, fields);
 }
 
 void falling_chi_squares(RunStream& stream, double degrees, std::span<double> out) {

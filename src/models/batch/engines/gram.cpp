@@ -4,7 +4,7 @@
 
 namespace etasweep::batch {
 
-bool Gram::advance(const Matrix& matrix, Budget& budget) {
+bool Gram::advance(const PaddedMatrix& matrix, Budget& budget) {
   constexpr std::size_t panel_rows = 128;  // A block of their columns takes 8 kB of the first-level cache.
   if (rows_done_ == matrix.rows()) return true;
   const std::size_t size = matrix.stride();

@@ -2,15 +2,14 @@
 // is what a step spends its time on.
 #pragma once
 
-#include "models/batch/engines/budget.hpp"
-#include "models/batch/engines/matrix.hpp"
+#include "models/batch/kernels.hpp"
 
 namespace etasweep::batch {
 
 class Gram {
  public:
   /// Goes on summing over the rows of `matrix`.
-  bool advance(const Matrix& matrix, Budget& budget);
+  bool advance(const PaddedMatrix& matrix, Budget& budget);
 
   /// B x, once complete. `x` is as long as a padded row of the matrix.
   Vector times(const Vector& x) const;

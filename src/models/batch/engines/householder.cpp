@@ -23,7 +23,7 @@ double make_reflector(Vector& x, std::size_t lead) {
 void reflect(const double* u, std::span<double> x) { add_multiple(-dot(x, u), {u, x.size()}, x.data()); }
 
 // u^T M over rows [first, end), in the columns from `skip` on.
-Vector combine_rows(const Matrix& matrix, const Vector& u, std::size_t first, std::size_t end,
+Vector combine_rows(const PaddedMatrix& matrix, const Vector& u, std::size_t first, std::size_t end,
                     std::size_t skip) {
   Vector sum(matrix.stride() - skip);
   for (std::size_t i = first; i < end; ++i) add_multiple(u[i], matrix[i].subspan(skip), sum.data());
@@ -32,7 +32,7 @@ Vector combine_rows(const Matrix& matrix, const Vector& u, std::size_t first, st
 
 // Clears column k below the diagonal, and row k beyond the entry above it. Both reflections are applied to a
 // row in one visit. Finished columns that share a block with column k take part, but are never read again.
-void reduce_column(Matrix& matrix, std::size_t rows, std::size_t k, Bidiagonal& result) {
+void reduce_column(PaddedMatrix& matrix, std::size_t rows, std::size_t k, Bidiagonal& result) {
   const std::size_t skip = k / block * block;
   Vector left(result.labels.size());
   for (std::size_t i = k; i < rows; ++i) left[i] = matrix[i][k];
@@ -50,14 +50,14 @@ void reduce_column(Matrix& matrix, std::size_t rows, std::size_t k, Bidiagonal& 
     reflect(&right[skip], row);
   }
 
-  Matrix& frame = result.frame;
+  PaddedMatrix& frame = result.frame;
   const Vector followed = combine_rows(frame, right, k + 1, frame.rows(), 0);
   for (std::size_t j = k + 1; j < frame.rows(); ++j) add_multiple(-right[j], followed, frame[j].data());
 }
 
 }  // namespace
 
-bool advance_householder(Matrix& matrix, std::size_t rows, Bidiagonal& result, Budget& budget) {
+bool advance_householder(PaddedMatrix& matrix, std::size_t rows, Bidiagonal& result, Budget& budget) {
   const std::size_t columns = matrix.columns();
   for (std::size_t k = result.diagonal.size(); k < std::min(rows, columns); ++k) {
     if (budget.spent()) return false;

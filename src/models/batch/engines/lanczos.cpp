@@ -11,39 +11,30 @@ namespace {
 // The iteration ends when this many further products move the top eigenvalue by no more than rounding.
 constexpr std::size_t patience = 24;
 
-double normalise(Vector& x) {
-  const double length = std::sqrt(dot(x, x.data()));
-  for (double& entry : x) entry /= length;
-  return length;
-}
-
 }  // namespace
 
-void Lanczos::extend(const Matrix& matrix) {
+void Lanczos::extend(const PaddedMatrix& matrix) {
   const Vector no_labels(matrix.rows());
   Vector next(matrix.stride());  // Becomes -B current.
   const double diagonal = dense_gradient({.rows = matrix.rows(),
                                           .stride = matrix.stride(),
                                           .matrix = matrix[0].data(),
                                           .labels = no_labels.data(),
-                                          .weights = current_.data(),
+                                          .weights = basis_.current().data(),
                                           .gradient = next.data()});
-  add_multiple(coupling_, previous_, next.data());
-  add_multiple(diagonal, current_, next.data());
-  coupling_ = -normalise(next);  // B current = coupling (previous) + diagonal (current) + coupling (next)
-  previous_ = std::exchange(current_, std::move(next));
+  const double coupling = basis_.extend(std::move(next), -diagonal);
 
   if (factor_.diagonal.empty()) shift_ = diagonal;
   const double pivot = diagonal + shift_ - (factor_.above.empty() ? 0 : factor_.above.back());
   factor_.diagonal.push_back(pivot);
-  factor_.above.push_back(coupling_ * coupling_ / pivot);
+  factor_.above.push_back(coupling * coupling / pivot);
 }
 
-bool Lanczos::advance(const Matrix& matrix, RunStream& probe, Budget& budget) {
-  if (current_.empty()) {
-    current_ = previous_ = Vector(matrix.stride());
-    probe.normals({current_.data(), matrix.columns()});
-    normalise(current_);
+bool Lanczos::advance(const PaddedMatrix& matrix, RunStream& probe, Budget& budget) {
+  if (basis_.current().empty()) {
+    Vector start(matrix.stride());
+    probe.normals({start.data(), matrix.columns()});
+    basis_ = training::LanczosBasis(std::move(start));
   }
   while (!converged_) {
     if (budget.spent()) return false;

@@ -2,29 +2,26 @@
 #pragma once
 
 #include "models/batch/engines/bisection.hpp"
-#include "models/batch/engines/matrix.hpp"
+#include "models/batch/kernels.hpp"
+#include "models/training/lanczos.hpp"
 #include "random/streams.hpp"
 
 namespace etasweep::batch {
 
-/// Lanczos's method. Its vectors lose their orthogonality, but that only repeats eigenvalues which have
-/// converged (Paige 1980).
 class Lanczos {
  public:
   /// `probe` gives the start vector.
-  bool advance(const Matrix& matrix, RunStream& probe, Budget& budget);
+  bool advance(const PaddedMatrix& matrix, RunStream& probe, Budget& budget);
   double top() const { return top_ - shift_; }
 
-  void transfer(Transfer& io) { io(current_, previous_, coupling_, factor_, shift_, top_, converged_); }
+  void transfer(Transfer& io) { io(basis_, factor_, shift_, top_, converged_); }
 
  private:
-  void extend(const Matrix& matrix);
+  void extend(const PaddedMatrix& matrix);
 
-  Vector current_;
-  Vector previous_;
-  double coupling_ = 0;       // Between those two.
-  SquaredBidiagonal factor_;  // The Cholesky factor of the tridiagonal projection of B + shift.
-  double shift_ = 0;          // Keeps the pivots positive if B is singular.
+  training::LanczosBasis basis_;  // Of -B.
+  SquaredBidiagonal factor_;      // The Cholesky factor of the tridiagonal projection of B + shift.
+  double shift_ = 0;              // Keeps the pivots positive if B is singular.
   double top_ = 0;
   bool converged_ = false;
 };

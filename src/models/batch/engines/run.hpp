@@ -3,19 +3,12 @@
 
 #include <memory>
 
-#include "models/batch/engines/budget.hpp"
 #include "models/batch/engines/draws.hpp"
+#include "models/training/run.hpp"
 
 namespace etasweep::batch {
 
-class Run {
- public:
-  virtual ~Run() = default;
-
-  /// Writes results into `row` as they come. True when the run is complete.
-  virtual bool advance(Budget& budget, Values& values, std::size_t row) = 0;
-  virtual void transfer(Transfer& io) = 0;
-};
+using training::Run;
 
 /// The request and the setup outlive the run.
 struct RunAddress {

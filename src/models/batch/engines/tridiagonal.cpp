@@ -106,7 +106,7 @@ void BandReduction::start(const Tridiagonal& matrix, Bidiagonal& result) {
   for (std::size_t i = 0; i < size; ++i) std::ranges::copy(matrix.row(i), band_[i].begin());
   result.labels.assign(matrix.labels.begin(), matrix.labels.end());
   result.labels.resize(padded(size));
-  result.frame = Matrix(size, 1);
+  result.frame = PaddedMatrix(size, 1);
   result.frame[0][0] = 1;
   for (std::size_t j = 0; j + 1 < size; ++j) clear_below(j, result);
 }

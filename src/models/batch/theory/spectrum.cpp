@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "models/batch/memo.hpp"
+#include "models/batch/shared.hpp"
 
 namespace etasweep::batch {
 namespace {

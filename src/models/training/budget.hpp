@@ -1,7 +1,7 @@
 // The work that one slice of a simulation may do.
 #pragma once
 
-namespace etasweep::batch {
+namespace etasweep::training {
 
 /// Counts estimated nanoseconds and reads no clock, so a test can cut a run at the same places every time.
 /// Every stage of a run has the form `bool advance(Budget&)`: it works while there is budget left, and
@@ -17,4 +17,4 @@ class Budget {
   double left_;
 };
 
-}  // namespace etasweep::batch
+}  // namespace etasweep::training

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-namespace etasweep::batch {
+namespace etasweep::training {
 
 /// In the order of the choices of the parameter `teacher`.
 enum class TeacherKind : std::uint8_t { tanh, linear, erf, sign, relu };
@@ -26,4 +26,4 @@ struct TeacherMoments {
 
 TeacherMoments moments_of(const Teacher& teacher);
 
-}  // namespace etasweep::batch
+}  // namespace etasweep::training

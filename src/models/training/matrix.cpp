@@ -1,10 +1,10 @@
-#include "models/batch/engines/matrix.hpp"
+#include "models/training/matrix.hpp"
 
 #include <sys/mman.h>
 
 #include <memory>
 
-namespace etasweep::batch {
+namespace etasweep::training {
 
 void reserve_in_huge_pages(Vector& values, std::size_t size) {
   values.reserve(size);
@@ -18,4 +18,4 @@ void reserve_in_huge_pages(Vector& values, std::size_t size) {
 #endif
 }
 
-}  // namespace etasweep::batch
+}  // namespace etasweep::training

@@ -1,15 +1,15 @@
-#include "models/batch/teacher.hpp"
+#include "models/training/teacher.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <vector>
 
-#include "models/batch/memo.hpp"
+#include "models/training/memo.hpp"
 #include "numerics/quadrature.hpp"
 #include "simd/functions.hpp"
 
-namespace etasweep::batch {
+namespace etasweep::training {
 namespace {
 
 constexpr double two_over_pi = 2 * std::numbers::inv_pi;
@@ -94,4 +94,4 @@ TeacherMoments moments_of(const Teacher& teacher) {
   return known.get(gain, [&] { return tanh_moments(gain); });
 }
 
-}  // namespace etasweep::batch
+}  // namespace etasweep::training

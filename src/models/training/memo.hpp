@@ -3,7 +3,7 @@
 
 #include <map>
 
-namespace etasweep::batch {
+namespace etasweep::training {
 
 /// Remembers the values of a pure function, and forgets them all when it holds `capacity`. Not thread-safe:
 /// keep one for each thread.
@@ -22,4 +22,4 @@ class Memo {
   std::map<Key, Value> values_;
 };
 
-}  // namespace etasweep::batch
+}  // namespace etasweep::training
