@@ -27,6 +27,7 @@ add_subdirectory(src/job)
 add_subdirectory(src/store)
 add_subdirectory(src/sweep)
 add_subdirectory(src/mpi)
+add_subdirectory(src/driver)
 add_subdirectory(src/query)
 add_subdirectory(src/submit)
 

@@ -31,9 +31,9 @@ struct Arrival {
 
 class Cluster {
  public:
-  Cluster(const std::deque<Demand>& demands, std::size_t workers, double per_message, double per_byte)
-      : scheduler_(demands, workers),
-        points_(demands),
+  Cluster(const std::deque<CostedSpan>& spans, std::size_t workers, double per_message, double per_byte)
+      : scheduler_(spans, workers),
+        points_(spans),
         reports_(workers),
         reported_at_(workers),
         per_message_(per_message),
@@ -87,7 +87,7 @@ class Cluster {
     Work work;
     for (const Task& task : bundle.tasks) {
       if (work.seconds > bundle.budget_seconds) break;
-      const Demand& point = points_[task.point];
+      const CostedSpan& point = points_[task.point];
       const double error = slowness * std::pow(3.0, 2 * uniform(task.point) - 1);
       TaskProgress& done = work.tasks.emplace_back(TaskProgress{.theory_done = task.theory});
       if (task.theory) done.theory_seconds = static_cast<float>(error * point.theory_seconds);
@@ -105,7 +105,7 @@ class Cluster {
   }
 
   Scheduler scheduler_;
-  std::deque<Demand> points_;
+  std::deque<CostedSpan> points_;
   std::vector<Work> reports_;
   std::vector<double> reported_at_;
   std::vector<std::size_t> idle_;
@@ -121,7 +121,7 @@ class Cluster {
 int main(int argc, char** argv) try {
   if (argc != 5)
     throw InputError("usage: cluster_simulator JOB WORKERS SECONDS_PER_MESSAGE SECONDS_PER_BYTE");
-  Cluster(job_workload(argv[1]).take_demands(), std::stoul(argv[2]), std::stod(argv[3]), std::stod(argv[4]))
+  Cluster(job_workload(argv[1]).take_spans(), std::stoul(argv[2]), std::stod(argv[3]), std::stod(argv[4]))
       .run();
   return 0;
 } catch (const std::exception& error) {

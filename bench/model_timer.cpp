@@ -14,6 +14,7 @@
 #include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "job/job.hpp"
+#include "models/registry.hpp"
 
 namespace etasweep {
 namespace {
@@ -102,7 +103,8 @@ void run_timer(const std::vector<std::string>& arguments) {
   const bool well_formed = arguments.size() == 2 && (arguments[0] == "theory" || arguments[0] == "runs");
   const double seconds = well_formed ? parse_number(arguments[1]).value_or(-1) : -1;
   if (!(seconds >= 0)) throw InputError("usage: model_timer theory|runs SECONDS < job.yaml");
-  const Study study = read_job_text({std::istreambuf_iterator<char>(std::cin), {}}, "bench.yaml");
+  const Study study =
+      read_job_text({std::istreambuf_iterator<char>(std::cin), {}}, "bench.yaml", all_models());
   if (study.points.size() != 1) throw InputError("the job must have exactly one point");
   (arguments[0] == "theory" ? time_theory : time_runs)(study, seconds);
 }

@@ -17,7 +17,7 @@ from .memory import require_room
 from .seal import check_seal
 from .study import Frame, Study
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 FilePath = str | os.PathLike[str]
 

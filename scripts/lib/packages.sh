@@ -8,7 +8,8 @@
 # Debian's names, by purpose. environment.yml has conda-forge's.
 declare -A debian_packages=(
   [build]="g++ cmake ninja-build libboost-dev libboost-program-options-dev libeigen3-dev libfmt-dev
-           libhdf5-dev libhwy-dev libmuparser-dev libopenmpi-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev openmpi-bin zlib1g-dev"
+           libhdf5-dev libhwy-dev libmuparser-dev libopenmpi-dev libxxhash-dev libyaml-cpp-dev
+           nlohmann-json3-dev openmpi-bin zlib1g-dev"
   [plot]="python3 python3-h5netcdf python3-h5py python3-matplotlib python3-pandas python3-xarray"
   [test]="catch2 hdf5-tools python3-jsonschema python3-mpmath python3-netcdf4 python3-pytest
           python3-pytest-xdist python3-scipy python3-yaml"

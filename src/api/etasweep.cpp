@@ -120,7 +120,7 @@ Results simulate(const Setup& setup, std::uint32_t runs, std::uint32_t first_run
 
 std::map<std::string, std::vector<std::string>> models() {
   std::map<std::string, std::vector<std::string>> names;
-  for (const Model* model : all_models()) {
+  for (const Model* model : all_models().built_in()) {
     const Declaration& declaration = model->declaration();
     for (const Measure& measure : declaration.measures) names[declaration.name].push_back(measure.name);
   }

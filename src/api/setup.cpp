@@ -59,7 +59,7 @@ Node params_node(const Setup& setup) {
     const auto* word = std::get_if<std::string>(&value);
     put(params, name, word != nullptr ? scalar(*word) : scalar(std::get<double>(value)));
   }
-  const Model* model = find_model(to_lower(setup.model));
+  const Model* model = all_models().find(setup.model);
   if (model == nullptr || setup.times.empty()) return params;
   for (const Parameter& parameter : model->declaration().parameters) {
     if (!parameter.is_time) continue;
@@ -98,7 +98,7 @@ std::string without_places(std::string_view problems) {
 
 Study study_of(const Setup& setup, std::uint64_t runs) {
   try {
-    return read_job_text(job_text(setup, runs), "setup");
+    return read_job_text(job_text(setup, runs), "setup", all_models());
   } catch (const InputError& error) {
     throw std::invalid_argument(without_places(error.what()));
   }

@@ -7,3 +7,9 @@ etasweep_module(archive
     writer.cpp
   PUBLIC etasweep_core
   PRIVATE etasweep_hdf5 ZLIB::ZLIB)
+
+# Apart, so that queries read an archive without knowing what a declaration is.
+etasweep_module(study_layout
+  SOURCES study_layout.cpp
+  PUBLIC etasweep_archive etasweep_model
+  PRIVATE etasweep_declaration_json)

@@ -27,10 +27,10 @@ h5::File open_archive(const std::string& path) {
     if (file.text_attribute("format") != "etasweep")
       throw InputError(path + ": an HDF5 file, but not an etasweep archive");
     const std::uint64_t version = file.integer_attribute("format_version").value_or(0);
-    if (version != archive_format_version) {
+    if (version < 1 || version > archive_format_version) {
       throw InputError(fmt::format(
-          "{}: the archive has format_version {}, but this etasweep reads only {}; use a newer release", path,
-          version, archive_format_version));
+          "{}: the archive has format_version {}, but this etasweep reads only 1 to {}; use a newer release",
+          path, version, archive_format_version));
     }
     return file;
   } catch (const IoError& error) {

@@ -8,7 +8,7 @@
 
 namespace etasweep {
 
-inline constexpr std::uint64_t archive_format_version = 1;
+inline constexpr std::uint64_t archive_format_version = 2;
 
 /// The values of the dataset `status`.
 enum class Status : std::uint8_t { pending = 0, done = 1, failed = 2 };

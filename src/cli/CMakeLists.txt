@@ -5,7 +5,6 @@ add_executable(etasweep
   compare.cpp
   console.cpp
   describe.cpp
-  machine.cpp
   main.cpp
   plot.cpp
   python.cpp
@@ -23,12 +22,10 @@ add_executable(etasweep
 )
 target_link_libraries(etasweep PRIVATE
   Boost::program_options
-  etasweep_job
-  etasweep_mpi
+  etasweep_driver
   etasweep_query
   etasweep_registry
   etasweep_simd
-  etasweep_store
   etasweep_submit
 )
 set_target_properties(etasweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

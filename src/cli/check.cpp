@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/machine.hpp"
 #include "cli/sweep_options.hpp"
 #include "core/text.hpp"
+#include "driver/description.hpp"
+#include "driver/machine.hpp"
 #include "models/columns.hpp"
 #include "models/registry.hpp"
 #include "store/publish.hpp"
@@ -34,7 +35,7 @@ double study_bytes(const StudyState& study) {
   double datasets = 20;
   for (const Parameter& parameter : header.schema()) {
     if (parameter.is_time || !parameter.used_by(header.measure)) continue;
-    per_point += parameter.type == ParameterType::choice ? text_bytes : 8;
+    per_point += parameter.is_number() ? 8 : text_bytes;
     ++datasets;
   }
   for (const Column& column : result_columns(header)) {
@@ -63,24 +64,24 @@ std::string slurm_suggestion(const Estimate& estimate, double core_seconds) {
 int check_job(const Arguments& arguments) {
   const std::vector<Study> studies = read_studies(arguments);
   const std::string archive = archive_path(arguments);
-  Catalog catalog = Catalog::load(ArchivePaths(archive), all_models());
+  Catalog catalog = load_catalog(ArchivePaths(archive), all_models());
   refuse_conflicts(catalog, studies, archive);
   const MemoryNeed memory = MemoryNeed::of(studies);
   memory.require_room_for(1);
 
-  std::vector<Assignment> assignments;
+  std::vector<PendingPlan> pending_plans;
   std::vector<std::string> texts;
   for (const Study& study : studies) {
-    Plan plan = make_plan(catalog, study, {.number = static_cast<std::uint32_t>(assignments.size())});
+    Plan plan = make_plan(catalog, study, {.number = static_cast<std::uint32_t>(pending_plans.size())});
     Remainder remainder = find_remainder(catalog, plan);
     texts.push_back(fmt::format("{}{}  reused: {} and {}\n  to compute: {} and {}", introduction(study),
                                 earlier_times_note(plan), counted(remainder.points_reused, "point"),
                                 counted(remainder.runs_reused, "run"),
                                 counted(plan.points.size() - remainder.points_reused, "point"),
                                 counted(remainder.runs_missing, "run")));
-    assignments.push_back({std::move(plan), std::move(remainder)});
+    pending_plans.push_back({std::move(plan), std::move(remainder)});
   }
-  Workload workload(std::move(assignments), all_models());
+  Workload workload(std::move(pending_plans), all_models());
   const Estimate estimate = run_pilot(workload, all_models());
 
   double core_seconds = 0;

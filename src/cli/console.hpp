@@ -3,27 +3,27 @@
 
 #include <string>
 
-#include "sweep/master.hpp"
+#include "driver/sweep.hpp"
 
 namespace etasweep::cli {
 
-class Console {
+class Console final : public Observer {
  public:
   explicit Console(bool quiet);
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
-  ~Console() { clear_bar(); }
+  ~Console() override { clear_bar(); }
 
   /// Whole lines that --quiet leaves out.
-  void inform(const std::string& lines);
+  void inform(const std::string& lines) override;
 
   /// One line that even --quiet shows.
-  void warn(const std::string& line);
+  void warn(const std::string& line) override;
 
   /// As `warn`, but only for the first few.
-  void report_failure(const std::string& line);
+  void report_failure(const std::string& line) override;
 
-  void show(const SweepProgress& progress);
+  void show(const SweepProgress& progress) override;
 
  private:
   void clear_bar();

@@ -49,7 +49,7 @@ void print_measure(const Declaration& model, const Measure& measure) {
 int run_describe(const Arguments& arguments) {
   std::vector<std::string> names;
   bool found = false;
-  for (const Model* model : all_models()) {
+  for (const Model* model : all_models().built_in()) {
     const Declaration& declared = model->declaration();
     names.push_back(declared.name);
     if (!arguments.operands.empty() && to_lower(arguments.operands.front()) != declared.name) continue;

@@ -49,7 +49,7 @@ int merge_archives(const Arguments& arguments) {
   refuse_foreign_datasets(catalog);
   std::set<std::size_t> losing_times;
   for (const std::string& input : arguments.operands) {
-    Catalog other = Catalog::load_existing(ArchivePaths(input), all_models());
+    Catalog other = load_existing_catalog(ArchivePaths(input), all_models());
     for (const std::string& warning : other.warnings) console.warn(warning);
     losing_times.merge(merge_catalog(catalog, std::move(other), input).losing_times);
   }

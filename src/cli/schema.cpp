@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
+#include "models/registry.hpp"
 
 namespace etasweep::cli {
 
@@ -17,7 +18,7 @@ Command schema_command() {
           "Example:\n"
           "  etasweep schema > job.schema.json\n",
       .run = [](const Arguments&) {
-        fmt::print("{}", job_schema());
+        fmt::print("{}", job_schema(all_models()));
         return exit_done;
       }};
 }

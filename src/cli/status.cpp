@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
@@ -23,27 +24,30 @@ struct ArchiveStatus {
   bool complete() const { return all_complete(studies); }
 };
 
-std::string study_json(const StudySummary& study) {
-  std::vector<std::string> failures;
-  for (const Failure& failure : study.failures) {
-    failures.push_back(fmt::format(R"({{"point": {}, "message": {}}})", json_text(failure.point),
-                                   json_text(failure.message)));
-  }
-  return fmt::format(
-      R"({{"name": {}, "model": {}, "measure": {}, "points": {}, "points_done": {}, "points_failed": {}, "complete": {}, "runs_wanted": {}, "runs_done": {}, "failures": [{}]}})",
-      json_text(study.name), json_text(study.model), json_text(study.measure), study.points,
-      study.points_done, study.points_failed, study.complete(), study.runs_wanted, study.runs_done,
-      join(failures, ", "));
+Json study_json(const StudySummary& study) {
+  Json failures = Json::array();
+  for (const Failure& failure : study.failures)
+    failures.push_back({{"point", failure.point}, {"message", failure.message}});
+  return {{"name", study.name},
+          {"model", study.model},
+          {"measure", study.measure},
+          {"points", study.points},
+          {"points_done", study.points_done},
+          {"points_failed", study.points_failed},
+          {"complete", study.complete()},
+          {"runs_wanted", study.runs_wanted},
+          {"runs_done", study.runs_done},
+          {"failures", failures}};
 }
 
 void print_status_json(const ArchiveStatus& status) {
-  std::vector<std::string> studies(status.studies.size());
-  std::transform(status.studies.begin(), status.studies.end(), studies.begin(), study_json);
-  fmt::print(R"({{"studies": [{}], "complete": {}, "running": {}, "seconds_left": {}, "progress": {}}})"
-             "\n",
-             join(studies, ", "), status.complete(), status.running,
-             std::isfinite(status.seconds_left) ? fmt::format("{:.1f}", status.seconds_left) : "null",
-             json_text(status.progress));
+  Json studies = Json::array();
+  for (const StudySummary& study : status.studies) studies.push_back(study_json(study));
+  fmt::print("{}\n", json_line({{"studies", studies},
+                                {"complete", status.complete()},
+                                {"running", status.running},
+                                {"seconds_left", std::round(10 * status.seconds_left) / 10},
+                                {"progress", status.progress}}));
 }
 
 void print_status_table(const ArchiveStatus& status) {
@@ -78,7 +82,7 @@ int show_status(const Arguments& arguments) {
   const std::string format = arguments.choice("format", {"table", "json"});
   const ArchivePaths paths(arguments.operands.front());
   ArchiveStatus status{.running = is_being_written(paths)};
-  const Catalog catalog = Catalog::load_existing(paths, all_models());
+  const Catalog catalog = load_existing_catalog(paths, all_models());
   for (const std::string& warning : catalog.warnings) Console(true).warn(warning);
   status.studies = summarise(catalog);
   status.progress = progress_mark(status.studies, paths);

@@ -10,6 +10,7 @@
 #include "cli/sweep_options.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "driver/description.hpp"
 #include "submit/sbatch.hpp"
 #include "submit/script.hpp"
 

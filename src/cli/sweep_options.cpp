@@ -4,11 +4,11 @@
 
 #include <cmath>
 #include <filesystem>
-#include <set>
 
 #include "core/text.hpp"
 #include "job/job.hpp"
 #include "models/registry.hpp"
+#include "store/load.hpp"
 
 namespace etasweep::cli {
 
@@ -20,7 +20,7 @@ std::vector<Option> sweep_options(std::vector<Option> more) {
 }
 
 std::vector<Study> read_studies(const Arguments& arguments) {
-  return read_jobs(arguments.operands, arguments.all("set"));
+  return read_jobs(arguments.operands, all_models(), arguments.all("set"));
 }
 
 std::string archive_path(const Arguments& arguments) {
@@ -53,28 +53,7 @@ std::optional<Shard> shard_named_by(const std::string& path) {
 }
 
 void refuse_conflicts_with(const std::string& archive, const std::vector<Study>& studies) {
-  refuse_conflicts(Catalog::load(ArchivePaths(archive), all_models()), studies, archive);
-}
-
-std::string earlier_times_note(const Plan& plan) {
-  const std::vector<double>& times = plan.recipe.times;
-  if (times == plan.job_times) return "";
-  return fmt::format("  note: {} is also recorded at {} that its points had before, so up to {}\n",
-                     plan.study.header.name, counted(times.size() - plan.job_times.size(), "time"),
-                     format_number(times.back()));
-}
-
-std::string introduction(const Study& study) {
-  const StudyHeader& header = study.header;
-  std::string text = fmt::format("{}: {} {}, {}\n", header.name, header.model->declaration().name,
-                                 header.measure, counted(study.points.size(), "point"));
-  for (const std::string& line : describe_axes(study)) text += "  " + line + "\n";
-  std::set<std::string> notices;
-  for (std::size_t row = 0; row < study.points.size(); ++row)
-    notices.insert(header.model->notice(study.request(row)));
-  notices.erase("");
-  for (const std::string& notice : notices) text += "  note: " + notice + "\n";
-  return text;
+  refuse_conflicts(load_catalog(ArchivePaths(archive), all_models()), studies, archive);
 }
 
 }  // namespace etasweep::cli

@@ -31,10 +31,4 @@ std::optional<Shard> shard_named_by(const std::string& path);
 /// Throws InputError if the studies cannot join what the archive has. Changes nothing, and takes no lock.
 void refuse_conflicts_with(const std::string& archive, const std::vector<Study>& studies);
 
-/// The study's name, size and axes, and what its model has to say of it: whole lines.
-std::string introduction(const Study& study);
-
-/// A line on the times that a plan has beyond its job's; empty if it has none.
-std::string earlier_times_note(const Plan& plan);
-
 }  // namespace etasweep::cli

@@ -11,7 +11,7 @@ etasweep_module(core
     point_table.cpp
     statistics.cpp
     text.cpp
-  PUBLIC fmt::fmt
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE etasweep_xxhash)
 # Lets the selects in the merge loop become vector code; it changes no value.
 set_source_files_properties(statistics.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

@@ -1,25 +1,20 @@
 #include "core/json.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
 
 namespace etasweep {
 
-std::string json_text(std::string_view text) {
-  std::string quoted(1, '"');
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\') quoted += '\\';
-    if (static_cast<unsigned char>(letter) < 0x20) {
-      quoted += fmt::format("\\u{:04x}", static_cast<int>(letter));
-    } else {
-      quoted += letter;
-    }
-  }
-  return quoted + '"';
+std::string json_line(const Json& value) {
+  std::string line;
+  for (const std::string& part : split(value.dump(0, ' ', false, Json::error_handler_t::replace), '\n'))
+    line.append(line.ends_with(',') ? " " : "").append(part);
+  return line;
 }
+
+std::string json_text(std::string_view text) { return json_line(text); }
 
 std::string json_number(double value) {
   if (std::isnan(value)) return "null";

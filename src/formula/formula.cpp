@@ -90,7 +90,7 @@ std::string explained(const mu::ParserError& error, const std::string& text) {
   const std::string token(trim(error.GetToken()));
   switch (error.GetCode()) {
     case mu::ecMISSING_PARENS:
-      return "a bracket is not closed";
+      return "a bracket is not closed; within YAML's [] or {}, put a formula with commas in quotes";
     case mu::ecUNEXPECTED_EOF:
     case mu::ecEMPTY_EXPRESSION:
       return "it ends too early";

@@ -1,6 +1,7 @@
 etasweep_module(job
   SOURCES
     axes.cpp
+    declaring.cpp
     grid.cpp
     header.cpp
     job.cpp
@@ -9,5 +10,4 @@ etasweep_module(job
     points.cpp
     schema.cpp
     settings.cpp
-  PUBLIC etasweep_model etasweep_yaml
-  PRIVATE etasweep_registry)
+  PUBLIC etasweep_model etasweep_yaml)

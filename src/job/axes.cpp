@@ -75,7 +75,7 @@ std::string describe_values(const Parameter& parameter) {
   } else if (!parameter.default_from.empty()) {
     facts.push_back("default: as " + parameter.default_from);
   } else {
-    const double value = parameter.type == ParameterType::choice ? 0 : parameter.default_value;
+    const double value = parameter.choices.empty() ? parameter.default_value : 0;
     facts.push_back(fmt::format("default: {}", spell_value(parameter, value)));
   }
   if (!parameter.measures.empty())

@@ -265,7 +265,10 @@ Axis read_axis(const Node& node, const Parameter& parameter, Problems& problems)
                                                : "a whole vector or matrix goes under 'network:'"));
       break;
     }
-    if (!item.is_map() || parameter.type == ParameterType::choice) {
+    if (!item.text.empty() &&
+        (parameter.type == ParameterType::text || parameter.type == ParameterType::file)) {
+      if (const auto value = parameter.parse(item.text)) axis.scalars.push_back(*value);  // Else reported.
+    } else if (!item.is_map() || !parameter.is_number()) {
       if (const auto value = read_value(item, parameter, problems)) axis.scalars.push_back(*value);
     } else if (const auto range = RangeReader(item, parameter, problems).read()) {
       axis.ranges.push_back(*range);

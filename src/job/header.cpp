@@ -6,20 +6,21 @@
 #include <charconv>
 
 #include "core/text.hpp"
+#include "job/declaring.hpp"
 #include "job/grid.hpp"
 #include "job/keys.hpp"
 #include "job/limits.hpp"
-#include "models/registry.hpp"
 #include "yaml/encoding.hpp"
 
 namespace etasweep::job {
 namespace {
 
-void report_unknown_keys(const Node& root, Problems& problems) {
+void report_unknown_keys(const Node& root, const Models& models, Problems& problems) {
   for (const Node& entry : root.children()) {
     if (contains(top_level_keys(), entry.key) || report_split_number(entry, problems)) continue;
     std::string hint = hint_or_list(entry.key, "keys", top_level_keys());
-    if (model_declaring(entry.key) != nullptr) hint = "; it is a parameter, so indent it under 'params:'";
+    if (model_declaring(models, entry.key) != nullptr)
+      hint = "; it is a parameter, so indent it under 'params:'";
     if (to_lower(entry.key) == "parameters") hint = "; did you mean 'params'?";
     problems.add(entry.key_place, fmt::format("unknown key '{}'{}", excerpt(entry.key), hint));
   }
@@ -50,11 +51,10 @@ std::string read_name(const Node& node, Problems& problems) {
   return {};
 }
 
-std::optional<std::string> read_required_word(const Node& root, std::string_view key, const Names& names,
-                                              Problems& problems) {
-  if (const Node* node = root.find(key)) return read_word(*node, key, names, problems);
-  problems.add(root.place,
-               fmt::format("the key '{0}' is missing; add '{0}:' with one of {1}", key, join(names, ", ")));
+std::optional<std::string> read_measure(const Node& root, const Names& names, Problems& problems) {
+  if (const Node* node = root.find("measure")) return read_word(*node, "measure", names, problems);
+  if (names.size() == 1) return names.front();
+  problems.add(root.place, "the key 'measure' is missing; add 'measure:' with one of " + join(names, ", "));
   return std::nullopt;
 }
 
@@ -80,7 +80,7 @@ std::span<const Node> listed_under(const Node& root, std::string_view key) {
 }
 
 Names read_keep(const Node& root, const StudyHeader& header, Problems& problems) {
-  const Declaration& model = header.model->declaration();
+  const Declaration& model = header.declaration();
   std::set<std::string> kept;
   for (const Node& item : listed_under(root, "keep")) {
     for (const Measure& measure : model.measures) {
@@ -127,18 +127,17 @@ Sampling read_sampling(const Node& map, Sampling inherited, const Declaration& m
   return inherited;
 }
 
-StudyHeader read_header(const Node& root, Problems& problems) {
-  report_unknown_keys(root, problems);
+StudyHeader read_header(Node& root, const Models& models, Problems& problems) {
+  report_unknown_keys(root, models, problems);
   StudyHeader header;
   header.name = read_name(*root.find("name"), problems);
   if (const Node* seed = root.find("seed")) header.seed = read_seed(*seed, problems);
 
-  const auto model = read_required_word(root, "model", model_names(), problems);
-  if (!model) return header;
-  header.model = find_model(*model);
+  header.model = find_model(root, models, problems);
+  if (header.model == nullptr) return header;
+  header.own_declaration = std::make_shared<const Declaration>(declare_study(root, *header.model, problems));
 
-  const auto measure =
-      read_required_word(root, "measure", measure_names(header.model->declaration()), problems);
+  const auto measure = read_measure(root, measure_names(header.declaration()), problems);
   if (!measure) return header;
   header.measure = *measure;
   header.keep = read_keep(root, header, problems);

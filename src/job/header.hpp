@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "job/tree.hpp"
+#include "models/models.hpp"
 #include "models/study.hpp"
 
 namespace etasweep::job {
@@ -18,6 +19,6 @@ struct Sampling {
 Sampling read_sampling(const Node& map, Sampling inherited, const Declaration& model, Problems& problems);
 
 /// Fills in all but the network and the times. The model stays null, or the measure empty, if it is at fault.
-StudyHeader read_header(const Node& root, Problems& problems);
+StudyHeader read_header(Node& root, const Models& models, Problems& problems);
 
 }  // namespace etasweep::job

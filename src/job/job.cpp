@@ -52,7 +52,7 @@ std::optional<std::string> read_bytes(const std::string& path, Problems& problem
 }
 
 /// The top-level map, less the entries that are there only for editors or to hold anchors.
-std::optional<Node> parse_root(const JobText& text, Problems& problems) {
+std::optional<Node> parse_root(const JobText& text, const Models& models, Problems& problems) {
   const std::optional<Document> document = parse_document(text.bytes, text.source, true, problems);
   if (!document) return std::nullopt;
   if (!document->root.is_map()) {
@@ -64,9 +64,12 @@ std::optional<Node> parse_root(const JobText& text, Problems& problems) {
   }
   Node root = with_canonical_keys(document->root, top_level_keys(), problems);
   std::vector<Node> entries(root.children().begin(), root.children().end());
+  const Node* name = root.find("model");
+  const Model* model = name != nullptr ? models.find(name->text) : nullptr;
+  const Names misplaced = model != nullptr ? parameter_names(model->declaration()) : Names();
   std::erase_if(entries, [&](const Node& entry) {
     const bool holds_anchor = document->anchor_keys.contains(entry.key) &&
-                              !contains(top_level_keys(), entry.key) && model_declaring(entry.key) == nullptr;
+                              !contains(top_level_keys(), entry.key) && !contains(misplaced, entry.key);
     return holds_anchor || entry.key == "$schema" || entry.key.starts_with("x-");
   });
   root.set_children(std::move(entries));
@@ -86,35 +89,35 @@ void add_default_name(Node& root) {
 }
 
 /// Goes on past each problem for as long as it can, to find the others.
-Study read_study(const Node& root, std::size_t most_points, Problems& problems) {
+Study read_study(Node root, const Models& models, std::size_t most_points, Problems& problems) {
   Study study;
-  study.header = read_header(root, problems);
+  study.header = read_header(root, models, problems);
   study.source = root.place.source;
   const bool has_model = study.header.model != nullptr;
   const Sampling sampling =
       read_sampling(root, {}, has_model ? study.header.declaration() : Declaration(), problems);
   if (!has_model) return study;
-  const Grid grid = read_grid(root, sampling, study.header, problems);
+  const Grid grid = read_grid(root, sampling, study.header, models, problems);
   if (grid.complete && !study.header.measure.empty()) expand_points(root, grid, most_points, study, problems);
   if (problems.count() == 0) study.resolved_job = to_yaml(root);
   return study;
 }
 
-std::vector<Study> read_texts(const std::vector<JobText>& texts,
+std::vector<Study> read_texts(const std::vector<JobText>& texts, const Models& models,
                               const std::vector<std::string>& setting_texts, std::size_t most_points,
                               Problems& problems) {
   const Settings settings(setting_texts, problems);
   std::vector<Node> roots;
   for (const JobText& text : texts) {
-    if (std::optional<Node> root = parse_root(text, problems)) roots.push_back(std::move(*root));
+    if (std::optional<Node> root = parse_root(text, models, problems)) roots.push_back(std::move(*root));
   }
-  settings.apply(roots);
+  settings.apply(roots, models);
 
   std::vector<Study> studies;
   std::map<std::string, std::string> source_of_name;
   for (Node& root : roots) {
     add_default_name(root);
-    const Study& study = studies.emplace_back(read_study(root, most_points, problems));
+    const Study& study = studies.emplace_back(read_study(root, models, most_points, problems));
     const auto [first, added] = source_of_name.emplace(study.header.name, study.source);
     if (added || study.header.name.empty()) continue;
     problems.add(
@@ -129,20 +132,20 @@ std::vector<Study> read_texts(const std::vector<JobText>& texts,
 }  // namespace
 }  // namespace job
 
-std::vector<Study> read_jobs(const std::vector<std::string>& files,
+std::vector<Study> read_jobs(const std::vector<std::string>& files, const Models& models,
                              const std::vector<std::string>& settings) {
   job::Problems problems;
   std::vector<job::JobText> texts;
   for (const std::string& file : files) {
     if (auto bytes = job::read_bytes(file, problems)) texts.push_back({file, std::move(*bytes)});
   }
-  return job::read_texts(texts, settings, job::max_points, problems);
+  return job::read_texts(texts, models, settings, job::max_points, problems);
 }
 
-Study read_job_text(const std::string& text, const std::string& source,
+Study read_job_text(const std::string& text, const std::string& source, const Models& models,
                     const std::vector<std::string>& settings, std::size_t max_points) {
   job::Problems problems;
-  return std::move(job::read_texts({{source, text}}, settings, max_points, problems).front());
+  return std::move(job::read_texts({{source, text}}, models, settings, max_points, problems).front());
 }
 
 }  // namespace etasweep

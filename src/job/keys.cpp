@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
-#include "models/registry.hpp"
 
 namespace etasweep::job {
 
@@ -16,12 +15,6 @@ const Names& top_level_keys() {
 const Names& case_keys() {
   static const Names keys = {"runs", "engine"};
   return keys;
-}
-
-Names model_names() {
-  Names names;
-  for (const Model* model : all_models()) names.push_back(model->declaration().name);
-  return names;
 }
 
 Names measure_names(const Declaration& model) {
@@ -50,8 +43,8 @@ Names keep_words(const Measure& measure) {
   return words;
 }
 
-const Declaration* model_declaring(std::string_view parameter) {
-  for (const Model* model : all_models()) {
+const Declaration* model_declaring(const Models& models, std::string_view parameter) {
+  for (const Model* model : models.built_in()) {
     const Declaration& declared = model->declaration();
     if (find_parameter(declared.parameters, parameter) < declared.parameters.size()) return &declared;
   }
@@ -59,7 +52,7 @@ const Declaration* model_declaring(std::string_view parameter) {
 }
 
 std::optional<std::string> match_name(std::string_view word, const Names& names) {
-  if (!contains(names, word) && model_declaring(word) != nullptr) return std::nullopt;
+  if (!contains(names, word) && to_lower(word) == "t") return std::nullopt;
   return yaml::match_any_case(word, names);
 }
 

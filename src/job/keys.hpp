@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "job/tree.hpp"
-#include "models/model.hpp"
+#include "models/models.hpp"
 
 namespace etasweep::job {
 
@@ -15,7 +15,6 @@ const Names& top_level_keys();
 /// The top-level keys that a case may set for itself.
 const Names& case_keys();
 
-Names model_names();
 Names measure_names(const Declaration& model);
 Names parameter_names(const Declaration& model);
 
@@ -26,10 +25,9 @@ Names engine_words(const Declaration& model);
 Names keep_words(const Measure& measure);
 
 /// The first model that declares a parameter of exactly this name, or null.
-const Declaration* model_declaring(std::string_view parameter);
+const Declaration* model_declaring(const Models& models, std::string_view parameter);
 
-/// The name that `word` is, in any case. A word that is exactly some model's parameter matches only itself,
-/// so that one model's time t is never taken for another's overlap T.
+/// The name that `word` is, in any case. But t, which is a time wherever it stands, is never taken for T.
 std::optional<std::string> match_name(std::string_view word, const Names& names);
 
 /// The name that a scalar is. Otherwise reports "<what> is 'x', but must be one of ...".

@@ -12,15 +12,15 @@ namespace {
 
 class GridReader {
  public:
-  GridReader(StudyHeader& header, Problems& problems)
-      : header_(header), model_(header.model->declaration()), problems_(problems) {
+  GridReader(StudyHeader& header, const Models& models, Problems& problems)
+      : header_(header), model_(header.declaration()), models_(models), problems_(problems) {
     names_ = parameter_names(model_);
     names_in_case_ = names_;
     names_in_case_.insert(names_in_case_.end(), case_keys().begin(), case_keys().end());
   }
 
   Grid read(const Node& root, const Sampling& sampling) {
-    grid_.params = read_block(section(root, "params"), false);
+    grid_.params = read_section(section(root, "params"), false);
     grid_.params.sampling = sampling;
     if (const Node* cases = root.find("cases")) read_cases(*cases);
     if (grid_.cases.empty()) grid_.cases.push_back({.sampling = sampling});
@@ -49,7 +49,7 @@ class GridReader {
 
   void report_unknown(const Node& entry) {
     std::string hint = hint_or_list(entry.key, "parameters", names_);
-    const Declaration* other = model_declaring(entry.key);
+    const Declaration* other = model_declaring(models_, entry.key);
     if (contains(top_level_keys(), entry.key)) {
       hint = "; it is a top-level key, so move it there, without indentation";
     } else if (other != nullptr) {
@@ -85,16 +85,16 @@ class GridReader {
     return nullptr;
   }
 
-  Block read_block(const Node& map, bool is_case) {
-    Block block{.node = with_canonical_keys(map, is_case ? names_in_case_ : names_, problems_)};
-    for (const Node& entry : block.node.children()) {
+  Section read_section(const Node& map, bool is_case) {
+    Section part{.node = with_canonical_keys(map, is_case ? names_in_case_ : names_, problems_)};
+    for (const Node& entry : part.node.children()) {
       if (is_case && contains(case_keys(), entry.key)) continue;
       const Parameter* parameter = parameter_of(entry);
       if (parameter == nullptr) continue;
-      block.axes.push_back(read_axis(entry, *parameter, problems_));
-      if (block.axes.back().count() == 0) grid_.complete = false;
+      part.axes.push_back(read_axis(entry, *parameter, problems_));
+      if (part.axes.back().count() == 0) grid_.complete = false;
     }
-    return block;
+    return part;
   }
 
   void read_cases(const Node& cases) {
@@ -112,9 +112,9 @@ class GridReader {
             fmt::format("this case is {}, but must be a map, such as {{N: 100, runs: 50}}", item.shown()));
         continue;
       }
-      Block block = read_block(item, true);
-      block.sampling = read_sampling(block.node, grid_.params.sampling, model_, problems_);
-      grid_.cases.push_back(std::move(block));
+      Section part = read_section(item, true);
+      part.sampling = read_sampling(part.node, grid_.params.sampling, model_, problems_);
+      grid_.cases.push_back(std::move(part));
     }
   }
 
@@ -151,8 +151,8 @@ class GridReader {
     return array;
   }
 
-  void report_given_twice(const Block& block, const Parameter& parameter) {
-    if (const Axis* axis = block.axis(parameter)) {
+  void report_given_twice(const Section& part, const Parameter& parameter) {
+    if (const Axis* axis = part.axis(parameter)) {
       problems_.add(axis->place,
                     fmt::format("{} is given here and under network; keep one of them", parameter.name));
     }
@@ -171,7 +171,7 @@ class GridReader {
         continue;
       }
       report_given_twice(grid_.params, *parameter);
-      for (const Block& one_case : grid_.cases) report_given_twice(one_case, *parameter);
+      for (const Section& one_case : grid_.cases) report_given_twice(one_case, *parameter);
       const auto later = [&](const NetworkArray& other) { return other.name > entry.key; };
       header_.network.insert(std::find_if(header_.network.begin(), header_.network.end(), later),
                              read_array(entry, *parameter));
@@ -183,7 +183,7 @@ class GridReader {
     for (const Parameter& parameter : model_.parameters) {
       if (!parameter.used_by(header_.measure) || !(parameter.required || parameter.is_time)) continue;
       if (contains(misspelt_, parameter.name) || header_.shared_array(parameter.name) != nullptr) continue;
-      const auto lacks = [&](const Block& one_case) { return grid_.axis(one_case, parameter) == nullptr; };
+      const auto lacks = [&](const Section& one_case) { return grid_.axis(one_case, parameter) == nullptr; };
       const auto lacking = std::find_if(grid_.cases.begin(), grid_.cases.end(), lacks);
       if (lacking == grid_.cases.end()) continue;
       grid_.complete = false;
@@ -199,6 +199,7 @@ class GridReader {
 
   StudyHeader& header_;
   const Declaration& model_;
+  const Models& models_;
   Problems& problems_;
   Names names_;
   Names names_in_case_;
@@ -209,20 +210,21 @@ class GridReader {
 
 }  // namespace
 
-const Axis* Block::axis(const Parameter& parameter) const {
+const Axis* Section::axis(const Parameter& parameter) const {
   for (const Axis& given : axes) {
     if (given.parameter == &parameter) return &given;
   }
   return nullptr;
 }
 
-const Axis* Grid::axis(const Block& one_case, const Parameter& parameter) const {
+const Axis* Grid::axis(const Section& one_case, const Parameter& parameter) const {
   const Axis* own = one_case.axis(parameter);
   return own != nullptr ? own : params.axis(parameter);
 }
 
-Grid read_grid(const Node& root, const Sampling& sampling, StudyHeader& header, Problems& problems) {
-  return GridReader(header, problems).read(root, sampling);
+Grid read_grid(const Node& root, const Sampling& sampling, StudyHeader& header, const Models& models,
+               Problems& problems) {
+  return GridReader(header, models, problems).read(root, sampling);
 }
 
 }  // namespace etasweep::job

@@ -9,26 +9,27 @@
 namespace etasweep::job {
 
 /// `params`, or one entry of `cases`.
-struct Block {
+struct Section {
   Node node;
   std::vector<Axis> axes;
   Sampling sampling;
 
-  /// Null if this block does not give the parameter.
+  /// Null if this section does not give the parameter.
   const Axis* axis(const Parameter& parameter) const;
 };
 
 struct Grid {
-  Block params;
-  std::vector<Block> cases;  ///< A job without cases has one that is empty.
+  Section params;
+  std::vector<Section> cases;  ///< A job without cases has one that is empty.
   Node network;
   bool complete = true;  ///< False if a fault leaves some parameter without a value, and so no points.
 
   /// The case's own axis, or else that of `params`, or else null.
-  const Axis* axis(const Block& one_case, const Parameter& parameter) const;
+  const Axis* axis(const Section& one_case, const Parameter& parameter) const;
 };
 
 /// Also fills in header.network. The header needs its model, but may lack its measure.
-Grid read_grid(const Node& root, const Sampling& sampling, StudyHeader& header, Problems& problems);
+Grid read_grid(const Node& root, const Sampling& sampling, StudyHeader& header, const Models& models,
+               Problems& problems);
 
 }  // namespace etasweep::job

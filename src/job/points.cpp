@@ -17,7 +17,7 @@ class PointProblems {
  public:
   PointProblems(const Node& root, const Grid& grid) : root_(root), grid_(grid) {}
 
-  void add(const Problem& problem, const Block& one_case, const Point& point) {
+  void add(const Problem& problem, const Section& one_case, const Point& point) {
     std::string wording = problem.message;
     std::erase_if(wording, [](char letter) { return (letter >= '+' && letter <= '9') || letter == 'e'; });
     Kind& kind = kinds_[problem.key + ' ' + wording];
@@ -48,7 +48,7 @@ class PointProblems {
   };
 
   /// Where the key is given, or else where it would be added.
-  Place place_of(const std::string& key, const Block& one_case) const {
+  Place place_of(const std::string& key, const Section& one_case) const {
     for (const Node* map : {&one_case.node, &grid_.params.node, &grid_.network, &root_}) {
       if (const Node* entry = map->find(key)) return entry->key_place;
     }
@@ -68,7 +68,7 @@ bool within_point_limit(const Grid& grid, const StudyHeader& header, std::size_t
   double total = 0;
   double longest = 0;
   const Axis* longest_axis = nullptr;
-  for (const Block& one_case : grid.cases) {
+  for (const Section& one_case : grid.cases) {
     double product = 1;
     for (const Parameter& parameter : header.schema()) {
       const Axis* axis = grid.axis(one_case, parameter);
@@ -95,7 +95,7 @@ bool collect_times(const Grid& grid, std::size_t most, StudyHeader& header, Prob
   if (time == nullptr) return true;
   Axis all{.parameter = time};
   std::set<const Axis*> seen;
-  for (const Block& one_case : grid.cases) {
+  for (const Section& one_case : grid.cases) {
     const Axis* axis = grid.axis(one_case, *time);
     if (!seen.insert(axis).second) continue;
     all.place = axis->place;
@@ -121,7 +121,7 @@ class CaseExpander {
  public:
   CaseExpander(const Grid& grid, const StudyHeader& header) : grid_(grid), header_(header) {}
 
-  void append(const Block& one_case, PointTable& points) {
+  void append(const Section& one_case, PointTable& points) {
     const std::vector<Parameter>& schema = header_.schema();
     std::vector<double> row(schema.size());
     std::vector<Wheel> wheels;
@@ -183,7 +183,7 @@ std::vector<std::uint32_t> merge_cases(const Grid& grid, Study& study, PointProb
   CaseExpander expander(grid, study.header);
   std::vector<std::size_t> ends;
   ends.reserve(grid.cases.size());
-  for (const Block& one_case : grid.cases) {
+  for (const Section& one_case : grid.cases) {
     expander.append(one_case, study.points);
     ends.push_back(study.points.size());
   }
@@ -229,7 +229,7 @@ void expand_points(const Node& root, const Grid& grid, std::size_t most_points, 
   study.runs.resize(owners.size());
   study.engines.resize(owners.size(), Engine::none);
   for (std::size_t row = 0; row < owners.size(); ++row) {
-    const Block& owner = grid.cases[owners[row]];
+    const Section& owner = grid.cases[owners[row]];
     Request request = study.request(row);
     if (owner.sampling.runs > 0) {
       request.engine = owner.sampling.engine.value_or(best_engine(request));

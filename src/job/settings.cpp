@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "job/declaring.hpp"
 #include "job/keys.hpp"
-#include "models/registry.hpp"
 
 namespace etasweep::job {
 namespace {
@@ -15,8 +15,9 @@ std::string text_under(const Node& root, std::string_view key) {
 }
 
 /// The job's parameter of that name, or null.
-const Parameter* parameter_named(const Node& root, std::string_view key) {
-  const Model* model = find_model(text_under(root, "model"));
+const Parameter* parameter_named(const Node& root, const Models& models, std::string_view key) {
+  Problems told_later;
+  const Model* model = find_model(root, models, told_later);
   if (model == nullptr) return nullptr;
   const Declaration& declared = model->declaration();
   const std::optional<std::string> name = match_name(key, parameter_names(declared));
@@ -54,8 +55,8 @@ void set_top_level(Node& root, const Node& entry) {
   }
 }
 
-void set_parameter(Node& root, const std::string& section, Node entry) {
-  const Parameter* parameter = parameter_named(root, entry.key);
+void set_parameter(Node& root, const Models& models, const std::string& section, Node entry) {
+  const Parameter* parameter = parameter_named(root, models, entry.key);
   if (parameter != nullptr) entry.key = parameter->name;
   remove_from_cases(root, entry.key);
   for (const char* key : {"params", "network"}) {
@@ -107,7 +108,7 @@ Settings::Settings(const std::vector<std::string>& texts, Problems& problems) {
   }
 }
 
-void Settings::apply(std::vector<Node>& roots) const {
+void Settings::apply(std::vector<Node>& roots, const Models& models) const {
   // Top-level keys come first, since `model` and `measure` decide which parameters a job uses.
   for (const Setting& setting : settings_) {
     if (!setting.section.empty()) continue;
@@ -116,13 +117,13 @@ void Settings::apply(std::vector<Node>& roots) const {
   for (const Setting& setting : settings_) {
     if (setting.section.empty()) continue;
     const auto uses = [&](const Node& root) {
-      const Parameter* parameter = parameter_named(root, setting.entry.key);
+      const Parameter* parameter = parameter_named(root, models, setting.entry.key);
       return parameter != nullptr &&
              (setting.entry.is_null() || parameter->used_by(text_under(root, "measure")));
     };
     const bool some_use_it = std::any_of(roots.begin(), roots.end(), uses);
     for (Node& root : roots) {
-      if (!some_use_it || uses(root)) set_parameter(root, setting.section, setting.entry);
+      if (!some_use_it || uses(root)) set_parameter(root, models, setting.section, setting.entry);
     }
   }
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "job/tree.hpp"
+#include "models/models.hpp"
 
 namespace etasweep::job {
 
@@ -19,7 +20,7 @@ class Settings {
 
   /// A parameter goes to the jobs whose model and measure use it. If there are none it goes to all, whose
   /// readers then say why it does not fit.
-  void apply(std::vector<Node>& roots) const;
+  void apply(std::vector<Node>& roots, const Models& models) const;
 
  private:
   struct Setting {

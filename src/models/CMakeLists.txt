@@ -1,4 +1,10 @@
-etasweep_module(model SOURCES columns.cpp declaration.cpp study.cpp PUBLIC etasweep_core etasweep_formula)
+etasweep_module(model
+  SOURCES columns.cpp declaration.cpp models.cpp study.cpp widening.cpp
+  PUBLIC etasweep_core etasweep_formula)
+etasweep_module(declaration_json
+  SOURCES declaration_json.cpp
+  PUBLIC etasweep_model
+  PRIVATE nlohmann_json::nlohmann_json)
 etasweep_module(registry SOURCES registry.cpp PUBLIC etasweep_model)
 
 # A model's folder declares the module etasweep_<folder>.

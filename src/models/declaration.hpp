@@ -41,8 +41,11 @@ struct Declaration {
   std::vector<Dimension> dimensions;
   /// `engine: auto` takes the first that has no obstacle at a point.
   std::vector<NamedEngine> engines = {{Engine::reduced, "reduced"}, {Engine::direct, "direct"}};
-  std::string fingerprint;  ///< Of the file of a user's model; empty for a built-in one.
-  std::string source;       ///< That file's text, if it is a script.
+
+  // Of a user's model alone.
+  std::vector<std::string> fingerprints;  ///< Of its file, and of earlier ones that gave the same numbers.
+  std::string source;                     ///< The file's text, if it is a script.
+  std::string path;                       ///< Absolute. It is never stored.
 
   /// Null if there is none of that name.
   const Measure* measure(std::string_view measure_name) const;

@@ -1,16 +1,10 @@
 // The one list of models.
 #pragma once
 
-#include <string_view>
-#include <vector>
-
-#include "models/model.hpp"
+#include "models/models.hpp"
 
 namespace etasweep {
 
-const std::vector<const Model*>& all_models();
-
-/// Null if there is none of that name.
-const Model* find_model(std::string_view name);
+const Models& all_models();
 
 }  // namespace etasweep

@@ -33,7 +33,7 @@ Column Field::column() const {
 }
 
 Vocabulary Field::vocabulary() {
-  if (is_text_ && attribute("choices").empty()) levels();  // Reading is the only way to learn its words.
+  if (is_text_ && attribute("type") != "choice") levels();  // Reading is the only way to learn its words.
   Vocabulary vocabulary{.words_only = is_text_};
   for (const std::string& label : labels_) {
     vocabulary.words.push_back({label, static_cast<double>(vocabulary.words.size())});

@@ -5,7 +5,8 @@ etasweep_module(journal
     journal.cpp
     records.cpp
     state_names.cpp
-  PUBLIC etasweep_model)
+  PUBLIC etasweep_model
+  PRIVATE etasweep_declaration_json)
 
 etasweep_module(store
   SOURCES
@@ -16,10 +17,10 @@ etasweep_module(store
     merge.cpp
     planning.cpp
     publish.cpp
+    replay.cpp
     result_rows.cpp
     store.cpp
-    study_datasets.cpp
     study_state.cpp
     study_writer.cpp
     summary.cpp
-  PUBLIC etasweep_journal etasweep_archive Threads::Threads)
+  PUBLIC etasweep_journal etasweep_study_layout Threads::Threads)

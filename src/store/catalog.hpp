@@ -1,5 +1,5 @@
 // An index of everything that an archive and its journals hold. Planning, `status`, publishing and merging
-// all start from one. Loading it changes nothing on disk.
+// all start from one.
 #pragma once
 
 #include <map>
@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "archive/reader.hpp"
-#include "store/archive_paths.hpp"
 #include "store/journal.hpp"
 #include "store/study_state.hpp"
 
@@ -27,7 +26,7 @@ struct Catalog {
     std::optional<Hash128> plans;  ///< Absent if its process died before it wrote anything of use.
   };
 
-  Models models;
+  Models models;           ///< Only format 1 needs them, since it stores no declarations.
   std::string archive_id;  ///< Empty if there is neither an archive nor a journal.
   std::vector<Invocation> invocations;
   std::map<std::string, StudyState> studies;
@@ -37,18 +36,6 @@ struct Catalog {
   std::optional<Forecast> forecast;  ///< The newest journal's last.
   std::vector<std::string> warnings;
   std::vector<std::string> foreign;  ///< What someone else has added to the archive's studies.
-
-  /// Throws InputError if the file at the archive's path is not an archive.
-  static Catalog load(const ArchivePaths& paths, Models models, StopToken stop = {});
-
-  /// As `load`, but it is an error if there is nothing at all.
-  static Catalog load_existing(const ArchivePaths& paths, Models models);
-
-  /// Replays one journal, from where the archive left off in it.
-  void replay(JournalReader reader, const std::string& path, StopToken stop = {});
-
-  /// Replays the records of `<study>/unfinished`.
-  void replay_unfinished(std::string frames);
 
   /// The study of that name, which is created if it is new or to be overwritten.
   StudyState& open_study(const StudyHeader& header, bool overwrite);

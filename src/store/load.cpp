@@ -4,45 +4,12 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
-#include "models/columns.hpp"
+#include "archive/study_layout.hpp"
+#include "models/widening.hpp"
+#include "store/replay.hpp"
 
 namespace etasweep {
 namespace {
-
-[[noreturn]] void refuse_newer(const std::string& study, const std::string& what) {
-  throw InputError(
-      fmt::format("study '{}' has {}, which this etasweep does not know; unless the archive is damaged, use "
-                  "a newer release",
-                  study, what));
-}
-
-StudyHeader read_header(const StudyReader& reader, const Models& models) {
-  StudyHeader header{.name = reader.name(),
-                     .measure = reader.attribute("measure"),
-                     .seed = reader.group().integer_attribute("seed").value_or(0),
-                     .keep = split(reader.attribute("keep"), ' '),
-                     .paired = split(reader.attribute("paired"), ' '),
-                     .times = reader.times()};
-  if (reader.group().has_group("network")) {
-    const h5::Group network = reader.group().group("network");
-    for (const std::string& name : network.members()) {
-      const h5::Dataset array = network.dataset(name);
-      if (array.text_attribute("role") == "dimension") continue;
-      header.network.push_back(
-          {name, array.rows(), array.shape().size() > 1 ? array.row_size() : 0, array.numbers()});
-    }
-  }
-  header = PortableHeader{reader.attribute("model"), header}.resolve(models);
-
-  // Publishing rewrites every study, and would drop a column that this build does not declare.
-  const std::vector<Column> known = result_columns(header);
-  for (const std::string& name : reader.columns()) {
-    const auto has_name = [&](const Column& column) { return column.name == name; };
-    if (std::none_of(known.begin(), known.end(), has_name)) refuse_newer(header.name, "the column " + name);
-  }
-  return header;
-}
 
 void list_foreign_members(const StudyReader& reader, std::vector<std::string>& foreign) {
   for (const std::string& name : reader.group().members()) {
@@ -79,11 +46,11 @@ class StudyLoader {
 
   std::vector<double> parameter_values(const std::string& name) const {
     const Parameter& parameter = study_.header.schema()[find_parameter(study_.header.schema(), name)];
-    if (parameter.type != ParameterType::choice) return numbers(name);
+    if (parameter.is_number()) return numbers(name);
     std::vector<double> values;
     for (const std::string& text : reader_.dataset(name).texts(first_, count_)) {
-      const std::optional<double> value = parameter.parse(text);
-      if (!value) refuse_newer(study_.header.name, fmt::format("{} = {}", name, text));
+      const std::optional<double> value = text.empty() ? not_a_number : parameter.parse(text);
+      if (!value) throw IoError(fmt::format("{} = {} is not declared", name, text));
       values.push_back(*value);
     }
     return values;
@@ -91,7 +58,7 @@ class StudyLoader {
 
   void load_points() {
     const std::vector<std::string> names = reader_.parameters();
-    const PointWidener widen(study_.header, names);
+    const PointWidener widen(study_.header.schema(), names);
     std::vector<std::vector<double>> columns(names.size());
     for (std::size_t c = 0; c < names.size(); ++c) columns[c] = parameter_values(names[c]);
     std::vector<double> given(names.size());
@@ -164,8 +131,6 @@ class StudyLoader {
   std::size_t count_ = 0;
 };
 
-}  // namespace
-
 void load_archive(Catalog& catalog, const std::string& path, StopToken stop) {
   const ArchiveReader& archive = catalog.archives.emplace_back(path);
   try {
@@ -173,10 +138,13 @@ void load_archive(Catalog& catalog, const std::string& path, StopToken stop) {
     catalog.invocations = read_provenance(archive);
     for (const std::string& name : archive.study_names()) {
       const StudyReader reader = archive.study(name);
-      StudyLoader(reader, catalog.open_study(read_header(reader, catalog.models), false)).load(stop);
+      const PortableHeader stored{reader.attribute("model"), read_study_header(reader)};
+      const StudyHeader header = stored.declared(catalog.models);
+      expect_only_declared_columns(reader, header);
+      StudyLoader(reader, catalog.open_study(header, false)).load(stop);
       list_foreign_members(reader, catalog.foreign);
       if (reader.group().has_group("unfinished"))
-        catalog.replay_unfinished(reader.dataset("unfinished/records").bytes());
+        replay_unfinished(catalog, reader.dataset("unfinished/records").bytes());
     }
   } catch (const IoError& error) {
     throw InputError(fmt::format("{}: the archive is damaged ({}); restore it from a copy, or name another",
@@ -184,22 +152,33 @@ void load_archive(Catalog& catalog, const std::string& path, StopToken stop) {
   }
 }
 
-PointWidener::PointWidener(const StudyHeader& header, const std::vector<std::string>& names)
-    : schema_(header.schema()), position_(schema_.size()) {
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const std::size_t index = find_parameter(schema_, names[i]);
-    if (index == schema_.size()) refuse_newer(header.name, "the parameter " + names[i]);
-    position_[index] = i;
+}  // namespace
+
+// The journals are opened first: a writer deletes one only after publishing all of it, so this order sees
+// everything even while a sweep is ending.
+Catalog load_catalog(const ArchivePaths& paths, Models models, StopToken stop) {
+  std::vector<File> files;
+  for (const std::string& path : paths.journals()) {
+    if (std::optional<File> file = File::open_if_present(path)) files.push_back(std::move(*file));
   }
+  Catalog catalog{.models = std::move(models)};
+  if (paths.archive_exists()) load_archive(catalog, paths.archive(), stop);
+  for (File& file : files) {
+    const std::string path = file.path();
+    try {
+      replay_journal(catalog, JournalReader(std::move(file)), path, stop);
+    } catch (const IoError& error) {
+      throw IoError(
+          fmt::format("{}: {}; move this journal away to go on without its work", path, error.what()));
+    }
+  }
+  return catalog;
 }
 
-std::vector<double> PointWidener::operator()(const std::vector<double>& given) const {
-  std::vector<double> values;
-  values.reserve(schema_.size());
-  for (std::size_t i = 0; i < schema_.size(); ++i) {
-    values.push_back(position_[i] ? given[*position_[i]] : default_of(schema_, i, values));
-  }
-  return values;
+Catalog load_existing_catalog(const ArchivePaths& paths, Models models) {
+  Catalog catalog = load_catalog(paths, std::move(models));
+  if (catalog.archive_id.empty()) throw InputError(paths.archive() + ": there is no such archive");
+  return catalog;
 }
 
 }  // namespace etasweep

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "core/text.hpp"
+#include "models/widening.hpp"
 
 namespace etasweep {
 namespace {
@@ -55,6 +56,7 @@ class StudyMerge {
   void merge(Shard shard) {
     if (const auto unlike = differences(study_.header, other_.header); !unlike.empty())
       refuse(join(unlike, "; "));
+    study_.declare(other_.header.declaration());
     PointTable taken(other_.points.width());
     std::vector<std::uint32_t> rows(other_.points.size(), not_taken);
     for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -65,7 +67,7 @@ class StudyMerge {
     }
     const std::size_t size_before = study_.points.size() + study_.header.times.size();
     study_.join_times(other_.header.times);
-    const std::vector<std::uint32_t> joined = study_.join_points(taken);
+    const std::vector<std::uint32_t> joined = study_.join_points(taken, names_of(other_.header.schema()));
     outcome_.changed |= study_.points.size() + study_.header.times.size() > size_before;
     std::vector<bool> drops_own_pieces(study_.points.size());
     std::vector<Piece> taken_pieces;

@@ -5,14 +5,19 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/widening.hpp"
+
 namespace etasweep {
 namespace {
 
 // Calls visit(row of the job, stored row) for each point that both have.
 template <class Visit>
-void for_each_stored(const StudyState& stored, const PointTable& points, Visit visit) {
-  for (std::size_t row = 0, stored_row = 0; row < points.size() && stored_row < stored.points.size();) {
-    const int order = points.compare(row, stored.points, stored_row);
+void for_each_stored(const StudyState& stored, const Study& study, Visit visit) {
+  const Declaration both = united(stored.header.declaration(), study.header.declaration());
+  const WidePoints asked(study.points, names_of(study.header.schema()), both.parameters);
+  const WidePoints kept(stored.points, names_of(stored.header.schema()), both.parameters);
+  for (std::size_t row = 0, stored_row = 0; row < study.points.size() && stored_row < stored.points.size();) {
+    const int order = (*asked).compare(row, *kept, stored_row);
     if (order == 0) visit(row, stored_row);
     if (order <= 0) ++row;
     if (order >= 0) ++stored_row;
@@ -23,7 +28,7 @@ std::vector<std::string> conflicts_of(const StudyState& stored, const Study& stu
   std::vector<std::string> found = differences(stored.header, study.header);
   if (!found.empty()) return found;
   const Declaration& declared = study.header.declaration();
-  for_each_stored(stored, study.points, [&](std::size_t row, std::size_t stored_row) {
+  for_each_stored(stored, study, [&](std::size_t row, std::size_t stored_row) {
     const PointState& state = stored.states[stored_row];
     if (!found.empty() || state.runs == 0 || study.runs[row] == 0 || state.engine == study.engines[row])
       return;
@@ -72,7 +77,7 @@ std::vector<double> earlier_times(const Catalog& catalog, const Study& study) {
   const auto stored = catalog.studies.find(study.header.name);
   if (stored == catalog.studies.end() || study.header.times.empty()) return {};
   std::vector<bool> in_job(stored->second.points.size());
-  for_each_stored(stored->second, study.points, [&](std::size_t, std::size_t row) { in_job[row] = true; });
+  for_each_stored(stored->second, study, [&](std::size_t, std::size_t row) { in_job[row] = true; });
   return stored->second.times_with_work(in_job);
 }
 
@@ -86,15 +91,14 @@ bool is_stopped_overwrite(const Catalog& catalog, const std::vector<Study>& stud
         stored.points.size() != study.points.size()) {
       return false;
     }
-    for (std::size_t row = 0; row < study.points.size(); ++row) {
-      const PointState& state = stored.states[row];
-      const bool is_old = state.has_values && state.revision != study.header.model->declaration().revision;
-      if (stored.points.compare(row, study.points, row) != 0 || state.runs_wanted != study.runs[row] ||
-          state.engine != study.engines[row] || is_old) {
-        return false;
-      }
-      unfinished = unfinished || !stored.assemble(row).complete();
-    }
+    std::size_t alike = 0;
+    for_each_stored(stored, study, [&](std::size_t row, std::size_t stored_row) {
+      const PointState& state = stored.states[stored_row];
+      const bool is_old = state.has_values && state.revision != study.header.declaration().revision;
+      if (state.runs_wanted == study.runs[row] && state.engine == study.engines[row] && !is_old) ++alike;
+      unfinished = unfinished || !stored.assemble(stored_row).complete();
+    });
+    if (alike < study.points.size()) return false;
   }
   return unfinished;
 }
@@ -113,7 +117,7 @@ Plan make_plan(const Catalog& catalog, const Study& study, const PlanOptions& op
   plan.number = options.number;
   plan.overwrite = overwrite;
   if (stored == catalog.studies.end()) return plan;
-  for_each_stored(stored->second, study.points, [&](std::size_t row, std::size_t stored_row) {
+  for_each_stored(stored->second, study, [&](std::size_t row, std::size_t stored_row) {
     const PointState& state = stored->second.states[stored_row];
     if (state.runs == 0) return;
     plan.runs[row] = std::max(plan.runs[row], state.runs);
@@ -123,7 +127,7 @@ Plan make_plan(const Catalog& catalog, const Study& study, const PlanOptions& op
 }
 
 Remainder find_remainder(Catalog& catalog, const Plan& plan) {
-  StudyState& study = catalog.open_study(plan.study.resolve(catalog.models), plan.overwrite);
+  StudyState& study = catalog.open_study(plan.study.declared(catalog.models), plan.overwrite);
   const std::vector<std::uint32_t> rows = study.apply(plan, true);
   Remainder remainder;
   for (std::uint32_t point = 0; point < rows.size(); ++point) {

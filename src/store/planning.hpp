@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "store/assignment.hpp"
 #include "store/catalog.hpp"
+#include "store/pending_plan.hpp"
 
 namespace etasweep {
 

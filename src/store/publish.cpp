@@ -40,7 +40,7 @@ Publisher::Publisher(const std::string& archive, Models models)
   }
 }
 
-Catalog Publisher::load(StopToken stop) const { return Catalog::load(paths_, models_, stop); }
+Catalog Publisher::load(StopToken stop) const { return load_catalog(paths_, models_, stop); }
 
 // Without locks, another writer may be alive; but a live one adds to its journal every few seconds.
 bool Publisher::is_abandoned(const std::string& path) const {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "store/catalog.hpp"
+#include "store/load.hpp"
 #include "store/lock.hpp"
 
 namespace etasweep {

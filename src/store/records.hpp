@@ -1,4 +1,5 @@
-// The records of a journal. Their bytes are part of format 1: fields are never removed, moved or retyped.
+// The records of a journal. Their bytes are part of the format: fields are never removed, moved or retyped,
+// and what format 2 adds stands at the end of a record.
 #pragma once
 
 #include <cstdint>
@@ -7,11 +8,10 @@
 
 #include "archive/provenance.hpp"
 #include "core/statistics.hpp"
+#include "models/models.hpp"
 #include "models/study.hpp"
 
 namespace etasweep {
-
-using Models = std::vector<const Model*>;
 
 enum class RecordKind : std::uint8_t {
   opening = 1,
@@ -24,7 +24,7 @@ enum class RecordKind : std::uint8_t {
 
 /// The first record of a journal.
 struct Opening {
-  std::uint64_t format_version = 1;
+  std::uint64_t format_version = 2;
   std::string archive_id;
   Hash128 plans;  ///< Equal for two invocations that were asked for the same work.
   Invocation invocation;
@@ -32,20 +32,29 @@ struct Opening {
   void transfer(Transfer& io) { io(format_version, archive_id, plans, invocation); }
 };
 
-/// A StudyHeader that can leave the process: it names its model.
+/// A StudyHeader that can leave the process.
 struct PortableHeader {
   std::string model;
-  StudyHeader header;
+  StudyHeader
+      header;  ///< Once it has been read, it has no `model`; and from format 1, no declaration either.
 
-  static PortableHeader of(const StudyHeader& header) { return {header.model->declaration().name, header}; }
+  static PortableHeader of(const StudyHeader& header) { return {header.declaration().name, header}; }
 
-  /// Throws InputError if this build lacks the model or the measure.
+  /// As the store needs it: with a declaration, for which format 1 relies on the built-in models.
+  StudyHeader declared(const Models& models) const;
+
+  /// As a worker needs it: with the model itself. Throws InputError if that is missing or has changed.
   StudyHeader resolve(const Models& models) const;
 
-  void transfer(Transfer& io) {
+  /// All but the declaration.
+  void transfer_settings(Transfer& io) {
     io(model, header.name, header.measure, header.seed, header.keep, header.paired, header.network,
        header.times);
   }
+  void transfer_declaration(Transfer& io);
+
+  /// For workers, and never for files: it has the path of a user's model too.
+  void transfer(Transfer& io);
 };
 
 /// What fixes the meaning of the numbers in theory and block records.
@@ -77,7 +86,10 @@ struct Plan {
   static Plan of(const StudyHeader& header, Recipe recipe);
 
   void transfer(Transfer& io) {
-    io(study, recipe, job_times, parameters, points, runs, engines, number, overwrite);
+    study.transfer_settings(io);
+    io(recipe, job_times, parameters, points, runs, engines, number, overwrite);
+    if (io.is_reading() && io.unread().empty()) return;  // Format 1.
+    study.transfer_declaration(io);
   }
 };
 

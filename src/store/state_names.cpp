@@ -9,9 +9,12 @@ std::string state_name_start(const StudyHeader& study, const Point& point, std::
 }
 
 std::string state_name(const Request& request, std::uint32_t first_run, std::uint32_t count) {
-  std::string bytes = to_bytes(PortableHeader::of(request.study)) + request.point.lasting_identity();
+  std::string bytes = request.point.lasting_identity();
+  Transfer io = Transfer::writing(bytes);
+  PortableHeader::of(request.study).transfer_settings(io);
   Engine engine = request.engine;
-  Transfer::writing(bytes)(engine, count);
+  std::vector<std::string> fingerprints = request.study.model->declaration().fingerprints;
+  io(engine, count, fingerprints);
   return state_name_start(request.study, request.point, first_run) + "-" + hash128(bytes).hex();
 }
 

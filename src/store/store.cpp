@@ -31,7 +31,7 @@ std::vector<Plan> make_plans(const Catalog& catalog, const std::vector<Study>& s
 
 /// With only the studies that are asked for.
 Catalog load_base(const std::string& path, const Models& models, const std::vector<Study>& studies) {
-  Catalog base = Catalog::load(ArchivePaths(path), models);
+  Catalog base = load_catalog(ArchivePaths(path), models);
   refuse_conflicts(base, studies, path);
   std::erase_if(base.studies, [&](const auto& entry) {
     return std::none_of(studies.begin(), studies.end(),
@@ -56,8 +56,8 @@ Store::Store(const std::string& archive, Models models) : publisher_(archive, st
 
 Store::~Store() { end_background_work(); }
 
-std::vector<Assignment> Store::begin(std::vector<Study> studies, const StoreOptions& options,
-                                     Invocation invocation) {
+std::vector<PendingPlan> Store::begin(std::vector<Study> studies, const StoreOptions& options,
+                                      Invocation invocation) {
   Catalog catalog = publisher_.load();
   std::optional<Catalog> base;
   if (!options.overwrite && !options.base.empty()) base = load_base(options.base, catalog.models, studies);
@@ -101,14 +101,14 @@ std::vector<Assignment> Store::begin(std::vector<Study> studies, const StoreOpti
                plans);
   warnings_ = catalog.warnings;
 
-  std::vector<Assignment> assignments;
+  std::vector<PendingPlan> pending_plans;
   for (Plan& plan : plans) {
     Remainder remainder = find_remainder(catalog, plan);
-    assignments.push_back({std::move(plan), std::move(remainder)});
+    pending_plans.push_back({std::move(plan), std::move(remainder)});
   }
   for (const auto& [name, study] : catalog.studies) points_ += study.points.size();
   for (const Catalog::Journal& journal : catalog.journals) unpublished_bytes_ += journal.reader.size();
-  return assignments;
+  return pending_plans;
 }
 
 void Store::open_journal(const Catalog& catalog, const Opening& opening, const std::vector<Plan>& plans) {

@@ -28,8 +28,8 @@ class Store {
   Publisher& publisher() { return publisher_; }
 
   /// Refuses what conflicts with the archive, opens the journal, and returns what is missing.
-  std::vector<Assignment> begin(std::vector<Study> studies, const StoreOptions& options,
-                                Invocation invocation);
+  std::vector<PendingPlan> begin(std::vector<Study> studies, const StoreOptions& options,
+                                 Invocation invocation);
 
   /// From now on, syncs the journal every second and publishes now and then, on threads of their own.
   void start_background_work();

@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "core/text.hpp"
+#include "models/widening.hpp"
 
 namespace etasweep {
 namespace {
@@ -55,7 +56,17 @@ void lay_best_blocks(Assembly& assembly, const PointState& state, const std::vec
 StudyState::StudyState(StudyHeader study)
     : header(std::move(study)), points(header.schema().size()), recipes{Recipe::of(header)} {}
 
-std::vector<std::uint32_t> StudyState::join_points(const PointTable& more) {
+void StudyState::declare(const Declaration& newer) {
+  if (&newer == &header.declaration()) return;
+  const std::vector<std::string> names = names_of(header.schema());
+  header.own_declaration = std::make_shared<const Declaration>(united(header.declaration(), newer));
+  if (names.size() < header.schema().size()) points = *WidePoints(points, names, header.schema());
+}
+
+std::vector<std::uint32_t> StudyState::join_points(const PointTable& given,
+                                                   const std::vector<std::string>& names) {
+  const WidePoints wide(given, names, header.schema());
+  const PointTable& more = *wide;
   std::vector<std::uint32_t> rows(more.size());
   if (states.empty()) {
     points = more;
@@ -111,7 +122,7 @@ void StudyState::mark_staleness(PointState& state, const std::vector<double>& wa
 
 std::vector<std::uint32_t> StudyState::apply(const Plan& plan, bool retry_failed) {
   join_times(plan.recipe.times);
-  std::vector<std::uint32_t> rows = join_points(plan.points);
+  std::vector<std::uint32_t> rows = join_points(plan.points, plan.parameters);
   const std::uint16_t recipe = recipe_index(plan.recipe);
   std::vector<bool> has_new_recipe(states.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -130,7 +141,7 @@ std::vector<std::uint32_t> StudyState::apply(const Plan& plan, bool retry_failed
 
 std::vector<std::uint32_t> StudyState::adopt(const Plan& plan) {
   join_times(plan.recipe.times);
-  std::vector<std::uint32_t> rows = join_points(plan.points);
+  std::vector<std::uint32_t> rows = join_points(plan.points, plan.parameters);
   const std::uint16_t recipe = recipe_index(plan.recipe);
   for (const std::uint32_t row : rows) {
     PointState& state = states[row];
@@ -239,7 +250,15 @@ std::vector<std::string> differences(const StudyHeader& stored, const StudyHeade
     if (was != is) found.push_back(fmt::format("{} is {}, but was {}", key, is, was));
   };
   const auto list = [](const std::vector<std::string>& words) { return "[" + join(words, ", ") + "]"; };
-  compare("model", stored.model->declaration().name, other.model->declaration().name);
+  const Declaration& older = stored.declaration();
+  const Declaration& newer = other.declaration();
+  const bool are_files = !older.fingerprints.empty() && !newer.fingerprints.empty();
+  if (!are_files) compare("model", older.name, newer.name);
+  if (are_files && !have_same_file(older, newer)) {
+    found.push_back(fmt::format("the model's file {} is not as it was", newer.name));
+  } else if (found.empty()) {
+    found = incompatibilities(older, newer);
+  }
   compare("measure", stored.measure, other.measure);
   compare("seed", std::to_string(stored.seed), std::to_string(other.seed));
   compare("keep", list(stored.keep), list(other.keep));

@@ -64,8 +64,12 @@ struct StudyState {
   std::vector<Recipe> recipes;
   std::deque<Piece> pieces;  ///< A deque grows without a second copy of itself.
 
-  /// Adds the sorted points that are new, and returns the row that each of `more` has now.
-  std::vector<std::uint32_t> join_points(const PointTable& more);
+  /// Takes on what a later job or release declares. The points get its new parameters at their defaults.
+  void declare(const Declaration& newer);
+
+  /// Adds the sorted points that are new, and returns the row that each of them has now. Their columns are
+  /// `names`, which must be declared.
+  std::vector<std::uint32_t> join_points(const PointTable& given, const std::vector<std::string>& names);
   void join_times(const std::vector<double>& more);
   std::uint32_t time_set_index(const std::vector<double>& times);
   std::uint32_t message_index(const std::string& message);

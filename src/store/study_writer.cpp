@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "archive/study_layout.hpp"
 #include "store/result_rows.hpp"
-#include "store/study_datasets.hpp"
 
 namespace etasweep {
 namespace {
@@ -39,6 +39,16 @@ struct Reading {
   }
 };
 
+std::size_t most_kept_runs(const StudyState& study) {
+  std::uint32_t most = 0;
+  if (!study.header.keeps("runs")) return most;
+  for (std::size_t row = 0; row < study.points.size(); ++row) {
+    const PointState& state = study.states[row];
+    most = std::max(most, study.assemble(row).complete() ? state.runs_wanted : state.runs);
+  }
+  return most;
+}
+
 ResultRows rows_for(const StudyDatasets& datasets) {
   std::vector<Extents> extents;
   for (std::size_t c = 0; c < datasets.columns.size(); ++c) {
@@ -54,7 +64,7 @@ class StudyWriter {
         catalog_(catalog),
         study_(study),
         stop_(stop),
-        datasets_(archive, study, stop),
+        datasets_(archive, study.header, study.points, most_kept_runs(study), stop),
         results_(rows_for(datasets_)) {}
 
   void write() {

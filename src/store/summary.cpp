@@ -12,7 +12,7 @@ constexpr std::size_t failures_listed = 10;
 
 StudySummary summarise_study(const StudyState& study) {
   StudySummary summary{.name = study.header.name,
-                       .model = study.header.model->declaration().name,
+                       .model = study.header.declaration().name,
                        .measure = study.header.measure,
                        .points = study.points.size()};
   for (std::size_t row = 0; row < study.points.size(); ++row) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "store/catalog.hpp"
+#include "store/load.hpp"
 
 namespace etasweep {
 

@@ -20,7 +20,7 @@ class Master {
       : workload_(workload),
         workers_(workers),
         hooks_(hooks),
-        scheduler_(workload.take_demands(), workers.size()),
+        scheduler_(workload.take_spans(), workers.size()),
         busy_since_(workers.size()) {
     for (std::size_t worker = workers.size(); worker-- > 0;) idle_.push_back(worker);
   }

@@ -19,15 +19,14 @@ struct Kind {
   std::uint16_t plan;
   bool theory;
 
-  double seconds(const Demand& demand) const {
-    if (demand.plan != plan) return 0;
-    return theory ? demand.theory_seconds
-                  : static_cast<double>(demand.run_seconds) * (demand.end - demand.begin);
+  double seconds(const CostedSpan& span) const {
+    if (span.plan != plan) return 0;
+    return theory ? span.theory_seconds : static_cast<double>(span.run_seconds) * (span.end - span.begin);
   }
 
-  double indivisible_seconds(const Demand& demand) const {
-    return theory ? seconds(demand)
-                  : std::min(seconds(demand), static_cast<double>(demand.run_seconds) * demand.group());
+  double indivisible_seconds(const CostedSpan& span) const {
+    return theory ? seconds(span)
+                  : std::min(seconds(span), static_cast<double>(span.run_seconds) * span.group());
   }
 };
 
@@ -36,16 +35,16 @@ class Pilot {
   Pilot(Workload& workload, const Models& models)
       : workload_(workload),
         runner_({.studies = workload.headers()}, models),
-        demands_(workload.take_demands()) {}
+        spans_(workload.take_spans()) {}
 
   void add_to(Estimate& estimate, Kind kind) {
     double total = 0;
     double longest = 0;
-    for (const Demand& demand : demands_) {
-      total += kind.seconds(demand);
-      longest = std::max(longest, kind.indivisible_seconds(demand));
-      if (kind.seconds(demand) > 0)
-        estimate.tasks += std::ceil(kind.seconds(demand) / kind.indivisible_seconds(demand));
+    for (const CostedSpan& span : spans_) {
+      total += kind.seconds(span);
+      longest = std::max(longest, kind.indivisible_seconds(span));
+      if (kind.seconds(span) > 0)
+        estimate.tasks += std::ceil(kind.seconds(span) / kind.indivisible_seconds(span));
     }
     if (total == 0) return;
 
@@ -63,18 +62,17 @@ class Pilot {
   // Points are drawn in proportion to their estimates, so the mean of measured/estimated corrects the sum.
   std::optional<double> mean_ratio(Kind kind, double longest_task) const {
     std::vector<double> cumulative;
-    cumulative.reserve(demands_.size());
+    cumulative.reserve(spans_.size());
     double total = 0;
-    for (const Demand& demand : demands_) {
-      cumulative.push_back(total +=
-                           kind.indivisible_seconds(demand) <= longest_task ? kind.seconds(demand) : 0);
+    for (const CostedSpan& span : spans_) {
+      cumulative.push_back(total += kind.indivisible_seconds(span) <= longest_task ? kind.seconds(span) : 0);
     }
     const Stopwatch clock;
     ThreadPool pool(runner_, 1);
     std::vector<double> ratios;
     for (int i = 0; i <= samples && total > 0 && clock.seconds() < seconds_for_a_kind; ++i) {
       const double position = std::fmod(0.5 + i * 0.6180339887498949, 1.0) * total;  // Even at any length.
-      const Demand& drawn = demands_[std::ranges::upper_bound(cumulative, position) - cumulative.begin()];
+      const CostedSpan& drawn = spans_[std::ranges::upper_bound(cumulative, position) - cumulative.begin()];
       pool.send(0, {.tasks = {task_for(drawn, kind)}, .budget_seconds = seconds_for_a_sample});
       const std::optional<Delivery> delivery = pool.receive(seconds_for_a_kind - clock.seconds());
       if (!delivery) break;
@@ -90,11 +88,11 @@ class Pilot {
     return std::accumulate(ratios.begin(), ratios.end(), 0.0) / static_cast<double>(ratios.size());
   }
 
-  Task task_for(const Demand& demand, Kind kind) const {
-    Task task{.plan = demand.plan,
-              .point = demand.point,
-              .begin = demand.begin,
-              .end = kind.theory ? demand.begin : demand.end,
+  Task task_for(const CostedSpan& span, Kind kind) const {
+    Task task{.plan = span.plan,
+              .point = span.point,
+              .begin = span.begin,
+              .end = kind.theory ? span.begin : span.end,
               .theory = kind.theory};
     workload_.fill_in(task);
     return task;
@@ -102,7 +100,7 @@ class Pilot {
 
   Workload& workload_;
   Runner runner_;
-  std::deque<Demand> demands_;
+  std::deque<CostedSpan> spans_;
 };
 
 }  // namespace

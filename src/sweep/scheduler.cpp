@@ -18,27 +18,27 @@ constexpr double longest_budget = 0.8;
 constexpr double master_seconds_per_message = 2e-5;
 constexpr double master_seconds_per_byte = 2e-9;
 
-std::uint64_t point_key(const Demand& demand) { return std::uint64_t{demand.plan} << 32 | demand.point; }
+std::uint64_t point_key(const CostedSpan& span) { return std::uint64_t{span.plan} << 32 | span.point; }
 
 // The longest stretch that cannot be shared out, in powers of two. Coarse classes keep neighbours together.
-int cost_class(const Demand& demand) {
-  const auto runs = static_cast<float>(std::min(demand.group(), demand.end - demand.begin));
-  return std::ilogb(std::max({demand.theory_seconds, runs * demand.run_seconds, 1e-3F}));
+int cost_class(const CostedSpan& span) {
+  const auto runs = static_cast<float>(std::min(span.group(), span.end - span.begin));
+  return std::ilogb(std::max({span.theory_seconds, runs * span.run_seconds, 1e-3F}));
 }
 
 }  // namespace
 
-Scheduler::Scheduler(std::deque<Demand> demands, std::size_t workers)
-    : waiting_(std::move(demands)), under_way_(workers) {
-  const auto before = [](const Demand& a, const Demand& b) {
+Scheduler::Scheduler(std::deque<CostedSpan> spans, std::size_t workers)
+    : waiting_(std::move(spans)), under_way_(workers) {
+  const auto before = [](const CostedSpan& a, const CostedSpan& b) {
     return std::tuple(-cost_class(a), point_key(a), a.begin) <
            std::tuple(-cost_class(b), point_key(b), b.begin);
   };
   if (!std::is_sorted(waiting_.begin(), waiting_.end(), before))
     std::sort(waiting_.begin(), waiting_.end(), before);
-  for (const Demand& demand : waiting_) {
-    if (demand.plan >= calibrations_.size()) calibrations_.resize(demand.plan + 1);
-    account(demand, 1);
+  for (const CostedSpan& span : waiting_) {
+    if (span.plan >= calibrations_.size()) calibrations_.resize(span.plan + 1);
+    account(span, 1);
   }
 }
 
@@ -47,19 +47,19 @@ void Scheduler::Calibration::record(double measured_seconds, double estimated_se
   estimated += estimated_seconds;
 }
 
-void Scheduler::account(const Demand& demand, double sign) {
-  calibrations_[demand.plan].theory.outstanding += sign * demand.theory_seconds;
-  calibrations_[demand.plan].runs.outstanding += sign * demand.run_seconds * (demand.end - demand.begin);
+void Scheduler::account(const CostedSpan& span, double sign) {
+  calibrations_[span.plan].theory.outstanding += sign * span.theory_seconds;
+  calibrations_[span.plan].runs.outstanding += sign * span.run_seconds * (span.end - span.begin);
 }
 
-bool Scheduler::has_failed(const Demand& demand) const {
-  return !failed_.empty() && failed_.contains(point_key(demand));
+bool Scheduler::has_failed(const CostedSpan& span) const {
+  return !failed_.empty() && failed_.contains(point_key(span));
 }
 
-double Scheduler::expected_seconds(const Demand& demand) const {
-  const PlanCalibration& calibration = calibrations_[demand.plan];
-  return calibration.theory.factor() * demand.theory_seconds +
-         calibration.runs.factor() * demand.run_seconds * (demand.end - demand.begin);
+double Scheduler::expected_seconds(const CostedSpan& span) const {
+  const PlanCalibration& calibration = calibrations_[span.plan];
+  return calibration.theory.factor() * span.theory_seconds +
+         calibration.runs.factor() * span.run_seconds * (span.end - span.begin);
 }
 
 double Scheduler::seconds_left() const {
@@ -72,7 +72,7 @@ double Scheduler::seconds_left() const {
 
 double Scheduler::seconds_of(std::size_t worker) const {
   double seconds = 0;
-  for (const Demand& part : under_way_.at(worker)) seconds += expected_seconds(part);
+  for (const CostedSpan& part : under_way_.at(worker)) seconds += expected_seconds(part);
   return seconds;
 }
 
@@ -84,46 +84,45 @@ double Scheduler::bundle_seconds() const {
   return std::clamp(seconds_left() / (4 * workers), std::clamp(master_round, 1e-3, longest), longest);
 }
 
-// Takes about `seconds` of work off the front of a demand: all of it, or an aligned subtree of whole groups.
-Demand Scheduler::cut(Demand& demand, double seconds) const {
-  Demand part = demand;
-  const PlanCalibration& calibration = calibrations_[demand.plan];
-  const double run_seconds = calibration.runs.factor() * demand.run_seconds;
-  const double theory_seconds = calibration.theory.factor() * demand.theory_seconds;
-  seconds = std::max(seconds,
-                     static_cast<double>(under_way_.size()) * demand.block_bytes * master_seconds_per_byte);
-  if (demand.begin < demand.end && expected_seconds(demand) > seconds) {
+// Takes about `seconds` of work off the front of a span: all of it, or an aligned subtree of whole groups.
+CostedSpan Scheduler::cut(CostedSpan& span, double seconds) const {
+  CostedSpan part = span;
+  const PlanCalibration& calibration = calibrations_[span.plan];
+  const double run_seconds = calibration.runs.factor() * span.run_seconds;
+  const double theory_seconds = calibration.theory.factor() * span.theory_seconds;
+  seconds =
+      std::max(seconds, static_cast<double>(under_way_.size()) * span.block_bytes * master_seconds_per_byte);
+  if (span.begin < span.end && expected_seconds(span) > seconds) {
     const double affordable = std::clamp((seconds - theory_seconds) / run_seconds, 1.0, 0x1p30);
-    const std::uint32_t size =
-        std::max(std::bit_floor(static_cast<std::uint32_t>(affordable)), demand.group());
-    const std::uint64_t boundary = (std::uint64_t{demand.begin} / size + 1) * size;
+    const std::uint32_t size = std::max(std::bit_floor(static_cast<std::uint32_t>(affordable)), span.group());
+    const std::uint64_t boundary = (std::uint64_t{span.begin} / size + 1) * size;
     part.end = theory_seconds > seconds
-                   ? demand.begin
-                   : static_cast<std::uint32_t>(std::min<std::uint64_t>(boundary, demand.end));
-    part.ends_ensemble = demand.ends_ensemble && part.end == demand.end;
+                   ? span.begin
+                   : static_cast<std::uint32_t>(std::min<std::uint64_t>(boundary, span.end));
+    part.ends_ensemble = span.ends_ensemble && part.end == span.end;
   }
-  demand.begin = part.end;
-  demand.theory_seconds = 0;
+  span.begin = part.end;
+  span.theory_seconds = 0;
   return part;
 }
 
 Bundle Scheduler::assign(std::size_t worker) {
-  std::vector<Demand>& parts = under_way_.at(worker);
+  std::vector<CostedSpan>& parts = under_way_.at(worker);
   require(parts.empty(), "a worker has one bundle at a time");
   const double target = bundle_seconds();
   Bundle bundle;
   double filled = 0;
   while (!waiting_.empty() && parts.size() < most_tasks_in_a_bundle) {
-    Demand& demand = waiting_.front();
-    if (has_failed(demand)) {
-      account(demand, -1);
+    CostedSpan& span = waiting_.front();
+    if (has_failed(span)) {
+      account(span, -1);
       waiting_.pop_front();
       continue;
     }
-    Demand rest = demand;
-    const Demand part = cut(rest, target);
+    CostedSpan rest = span;
+    const CostedSpan part = cut(rest, target);
     if (!parts.empty() && filled + expected_seconds(part) > target) break;
-    demand = rest;
+    span = rest;
     if (rest.begin == rest.end) waiting_.pop_front();
     filled += expected_seconds(part);
     parts.push_back(part);
@@ -141,10 +140,10 @@ Bundle Scheduler::assign(std::size_t worker) {
 }
 
 void Scheduler::report(std::size_t worker, const std::vector<TaskProgress>& progress) {
-  std::vector<Demand>& parts = under_way_.at(worker);
+  std::vector<CostedSpan>& parts = under_way_.at(worker);
   require(!parts.empty() && progress.size() <= parts.size(), "a report answers a bundle");
   for (std::size_t i = parts.size(); i-- > 0;) {
-    Demand rest = parts[i];
+    CostedSpan rest = parts[i];
     const TaskProgress done = i < progress.size() ? progress[i] : TaskProgress{};
     require(done.runs_done <= rest.end - rest.begin, "a worker does no more than it was asked");
     account(rest, -1);

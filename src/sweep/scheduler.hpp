@@ -11,7 +11,7 @@
 namespace etasweep {
 
 /// What is left of a point, with the model's estimates of its cost.
-struct Demand {
+struct CostedSpan {
   std::uint32_t point = 0;
   std::uint32_t begin = 0;
   std::uint32_t end = 0;
@@ -27,7 +27,7 @@ struct Demand {
 
 class Scheduler {
  public:
-  Scheduler(std::deque<Demand> demands, std::size_t workers);
+  Scheduler(std::deque<CostedSpan> spans, std::size_t workers);
 
   /// For an idle worker; without tasks if there is nothing to hand out now. Tasks lack their engine and
   /// values.
@@ -65,13 +65,13 @@ class Scheduler {
   };
 
   double bundle_seconds() const;
-  Demand cut(Demand& demand, double seconds) const;
-  double expected_seconds(const Demand& demand) const;
-  void account(const Demand& demand, double sign);
-  bool has_failed(const Demand& demand) const;
+  CostedSpan cut(CostedSpan& span, double seconds) const;
+  double expected_seconds(const CostedSpan& span) const;
+  void account(const CostedSpan& span, double sign);
+  bool has_failed(const CostedSpan& span) const;
 
-  std::deque<Demand> waiting_;
-  std::vector<std::vector<Demand>> under_way_;  // By worker.
+  std::deque<CostedSpan> waiting_;
+  std::vector<std::vector<CostedSpan>> under_way_;  // By worker.
   std::vector<PlanCalibration> calibrations_;
   std::unordered_set<std::uint64_t> failed_;
   std::size_t busy_ = 0;

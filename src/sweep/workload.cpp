@@ -17,17 +17,17 @@ float sane_seconds(double seconds, double least) {
 
 }  // namespace
 
-Workload::Workload(std::vector<Assignment> assignments, const Models& models) {
-  for (Assignment& assignment : assignments) {
-    const Plan& plan = plans_.emplace_back(std::move(assignment.plan));
+Workload::Workload(std::vector<PendingPlan> pending_plans, const Models& models) {
+  for (PendingPlan& pending : pending_plans) {
+    const Plan& plan = plans_.emplace_back(std::move(pending.plan));
     const StudyHeader header = plan.study.resolve(models);
-    for (const Missing& missing : std::exchange(assignment.remainder.missing, {})) {
+    for (const Span& missing : std::exchange(pending.remainder.missing, {})) {
       const Request request{header, Point(header.schema(), plan.points.row(missing.point)),
                             plan.engines[missing.point]};
       const Cost cost = header.model->cost(request);
       require(std::has_single_bit(cost.group), "a group of runs is a power of two");
       const auto cells = static_cast<double>(missing.end > 0 ? header.run_layout(request.point).size() : 0);
-      demands_.push_back(
+      spans_.push_back(
           {.point = missing.point,
            .begin = missing.begin,
            .end = missing.end,

@@ -6,17 +6,17 @@
 #include <utility>
 #include <vector>
 
-#include "store/assignment.hpp"
+#include "store/pending_plan.hpp"
 #include "sweep/scheduler.hpp"
 
 namespace etasweep {
 
 class Workload {
  public:
-  Workload(std::vector<Assignment> assignments, const Models& models);
+  Workload(std::vector<PendingPlan> pending_plans, const Models& models);
 
   /// Can be taken once.
-  std::deque<Demand> take_demands() { return std::exchange(demands_, {}); }
+  std::deque<CostedSpan> take_spans() { return std::exchange(spans_, {}); }
 
   /// Gives a task of the scheduler's its engine and its point.
   void fill_in(Task& task) const;
@@ -25,7 +25,7 @@ class Workload {
 
  private:
   std::vector<Plan> plans_;
-  std::deque<Demand> demands_;
+  std::deque<CostedSpan> spans_;
 };
 
 /// What one worker may need for one point, with the buffers for its values.

@@ -197,7 +197,7 @@ def test_files_that_cannot_be_read_say_why(own_archive, tmp_path):
     (tmp_path / "cut.h5").write_bytes(own_archive.read_bytes()[:5000])
     h5py.File(tmp_path / "foreign.h5", "w").close()
     with h5py.File(shutil.copy(own_archive, tmp_path / "newer.h5"), "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
     with h5py.File(own_archive, "r+") as file:
         del file["phase/eta"]
     reasons = {
@@ -205,7 +205,7 @@ def test_files_that_cannot_be_read_say_why(own_archive, tmp_path):
         "text": "not an HDF5 file",
         "cut": "is damaged",
         "foreign": "of another program",
-        "newer": "has format 2.*newer etasweep",
+        "newer": "has format 3.*newer etasweep",
         "own": "is damaged",
     }
     for name, reason in reasons.items():

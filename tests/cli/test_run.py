@@ -122,7 +122,7 @@ def test_a_file_that_is_not_ours_to_extend_is_left_alone(etasweep, fault):
         os.truncate(archive, archive.stat().st_size // 2)
     else:
         with h5py.File(archive, "w" if fault == "foreign" else "a") as file:
-            file.attrs["format_version"] = 2
+            file.attrs["format_version"] = 3
     before = archive.read_bytes()
     cause = {"foreign": "not an etasweep archive", "truncated": "damaged", "newer": "newer release"}[fault]
     assert cause in etasweep("run", "job.yaml", "--overwrite", status=2).stderr

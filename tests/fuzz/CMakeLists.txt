@@ -17,6 +17,6 @@ function(etasweep_fuzzer name)
   set_tests_properties("fuzz: the ${name} corpus" PROPERTIES LABELS fuzz)
 endfunction()
 
-etasweep_fuzzer(job etasweep_job)
+etasweep_fuzzer(job etasweep_job etasweep_registry)
 etasweep_fuzzer(where etasweep_query)
 etasweep_fuzzer(journal etasweep_store etasweep_registry)

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "models/registry.hpp"
 #include "target.hpp"
 
 namespace {
@@ -34,7 +35,7 @@ void check_values(const Study& study) {
 }
 
 void check_read_back(const Study& study) {
-  const Study again = read_job_text(study.resolved_job, "again.yaml", {}, few_points);
+  const Study again = read_job_text(study.resolved_job, "again.yaml", all_models(), {}, few_points);
   require(again.header.name == study.header.name && again.header.seed == study.header.seed &&
               again.header.times == study.header.times && again.header.network == study.header.network &&
               again.runs == study.runs && again.engines == study.engines,
@@ -50,7 +51,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string text(data, data + size);
   std::optional<Study> study;
   try {
-    study = read_job_text(text, "job.yaml", settings_in(text), few_points);
+    study = read_job_text(text, "job.yaml", all_models(), settings_in(text), few_points);
   } catch (const InputError&) {
     return 0;
   }

@@ -1,6 +1,7 @@
 // The journal reader. An input is replayed as it is, which tries the framing, and with its checksums made
 // right, which lets damage through to the records.
 #include "models/registry.hpp"
+#include "store/replay.hpp"
 #include "store/summary.hpp"
 #include "target.hpp"
 
@@ -24,7 +25,7 @@ std::string with_right_checksums(std::string_view bytes) {
 void replay(std::string frames) {
   Catalog catalog{.models = all_models()};
   try {
-    catalog.replay(JournalReader(std::move(frames)), "fuzz.journal");
+    replay_journal(catalog, JournalReader(std::move(frames)), "fuzz.journal");
   } catch (const InputError&) {
     return;
   } catch (const IoError&) {

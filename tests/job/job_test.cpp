@@ -10,6 +10,7 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "models/registry.hpp"
 #include "support/catch.hpp"
 
 namespace etasweep {
@@ -18,8 +19,12 @@ namespace {
 using Numbers = std::vector<double>;
 using Words = std::vector<std::string>;
 
+Study job_from(const std::string& text, const std::string& source, const Words& settings = {}) {
+  return read_job_text(text, source, all_models(), settings);
+}
+
 Study stability_job(const std::string& rest, const Words& settings = {}) {
-  return read_job_text("model: batch\nmeasure: stability\n" + rest, "job.yaml", settings);
+  return job_from("model: batch\nmeasure: stability\n" + rest, "job.yaml", settings);
 }
 
 Numbers levels_of(const Study& study, std::string_view name) {
@@ -32,7 +37,7 @@ Numbers sizes_from(const std::string& axis) {
 
 /// `phi` may be any finite number.
 Numbers reals_from(const std::string& axis) {
-  return levels_of(read_job_text("model: online\nmeasure: critical\nparams: {phi: " + axis + "}", "job.yaml"),
+  return levels_of(job_from("model: online\nmeasure: critical\nparams: {phi: " + axis + "}", "job.yaml"),
                    "phi");
 }
 
@@ -157,7 +162,7 @@ TEST_CASE("property: cases give the sorted union of their products, each point w
     REQUIRE((ensembles_of(study) == expected));
     for (std::size_t row = 1; row < study.points.size(); ++row)
       REQUIRE(study.points.compare(row - 1, study.points, row) < 0);
-    check_same_study(study, read_job_text(study.resolved_job, "elsewhere.yaml"));
+    check_same_study(study, job_from(study.resolved_job, "elsewhere.yaml"));
   }
 }
 
@@ -184,8 +189,8 @@ TEST_CASE("property: identity and random streams depend on the values, and not o
       if (!spelling.empty()) entries.insert(entries.begin() + place, fmt::format("{}: {}", name, spelling));
     }
     const Study study =
-        read_job_text(fmt::format("model: online\nmeasure: curve\nparams: {{{}}}", join(entries, ", ")),
-                      fmt::format("job{}.yaml", trial));
+        job_from(fmt::format("model: online\nmeasure: curve\nparams: {{{}}}", join(entries, ", ")),
+                 fmt::format("job{}.yaml", trial));
     const Point point = study.request(0).point;
     const std::pair found(point.identity(), to_bytes(study.header.stream_key(point)));
     REQUIRE((seen.emplace(values, found).first->second == found));
@@ -201,7 +206,7 @@ TEST_CASE("property: identity and random streams depend on the values, and not o
 }
 
 TEST_CASE("the times of all cases join into one axis") {
-  const Study study = read_job_text(
+  const Study study = job_from(
       "model: batch\nmeasure: curve\nparams: {alpha: 2, eta: 0.1, t: [5, .inf]}\ncases: [{}, {eta: 0.2, t: "
       "[0, 5]}]",
       "j");
@@ -235,7 +240,7 @@ TEST_CASE("a network holds whole arrays, and the resolved job reads back as the 
       "model: Online\nmeasure: curve\nseed: 18446744073709551615\nkeep: [runs, overlaps, runs]\npaired: eta\n"
       "params: {K: 2, eta: 1, N: 50, w0: 3, alpha: {from: 0, to: 1, count: 3}}\n"
       "network: {R0: [[0.1, 0], [-0.2, 0.3]]}\n";
-  const Study study = read_job_text(job, "some/folder/größe: \"1\" #2.yaml", {"network.w0=[1, 2]", "runs=3"});
+  const Study study = job_from(job, "some/folder/größe: \"1\" #2.yaml", {"network.w0=[1, 2]", "runs=3"});
   CHECK(study.header.name == "größe: \"1\" #2");
   CHECK(study.header.seed == 18446744073709551615U);
   CHECK(study.header.keep == Words{"overlaps", "runs"});
@@ -243,7 +248,7 @@ TEST_CASE("a network holds whole arrays, and the resolved job reads back as the 
          std::vector<NetworkArray>{{"R0", 2, 2, {0.1, 0, -0.2, 0.3}}, {"w0", 2, 0, {1, 2}}}));
   CHECK(std::isnan(study.request(0).point["w0"]));
   CHECK(study.request(0).point["M"] == 2);
-  check_same_study(study, read_job_text(study.resolved_job, "other.yaml"));
+  check_same_study(study, job_from(study.resolved_job, "other.yaml"));
 }
 
 TEST_CASE("the axes are described as they were read") {

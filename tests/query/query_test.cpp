@@ -81,7 +81,7 @@ TEST_CASE("text stays text, and special numbers are spelt for each format") {
         "word,x\n'=1+1,0.30000000000000004\n\"é, \"\"b\"\"\n\",nan\n'=1+1,-inf\n");
   CHECK(written(write_json, table) == R"([
 {"word": "=1+1", "x": 0.30000000000000004},
-{"word": "é, \"b\"\u000a", "x": null},
+{"word": "é, \"b\"\n", "x": null},
 {"word": "=1+1", "x": "-inf"}
 ]
 )");

@@ -147,7 +147,7 @@ TEST_CASE("the journal of another archive is neither used nor deleted") {
   const ToyArchive archive(model);
   archive.run(model.study({1}, 8));
   replace_file(archive.paths().journal(5, unique_id()), file_bytes(other.paths().journals().at(0)));
-  CHECK_THAT(Catalog::load(archive.paths(), {&model}).warnings.at(0), ContainsSubstring("another archive"));
+  CHECK_THAT(load_catalog(archive.paths(), {&model}).warnings.at(0), ContainsSubstring("another archive"));
   archive.run(model.study({1}, 8));
   CHECK(archive.numbers("x") == std::vector<double>{1});
   CHECK(archive.paths().journals().size() == 1);

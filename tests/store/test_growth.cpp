@@ -159,7 +159,24 @@ TEST_CASE("a later release with one more parameter and column takes over an arch
   CHECK(archive.contents().at("y_mean") == old_means);
 
   model.declared = older;
-  CHECK_THROWS_WITH(archive.run(model.study({3}, 8)), ContainsSubstring("newer release"));
+  archive.run(model.study({3}, 8));
+  CHECK(archive.numbers("momentum") == std::vector<double>{0.5, 0.5, 0.5});
+  CHECK(archive.contents().contains("novel_mean"));
+}
+
+TEST_CASE("an archive and its journal are summarised and published without their model") {
+  const ToyModel model;
+  const ToyArchive archive(model);
+  archive.run(model.study({1, 7}, 8));
+  archive.run(model.study({1, 7, 8}, 16), {.publishes = false});
+  CHECK(summarise(load_catalog(archive.paths(), {})).at(0).points_done == 3);
+  {
+    Publisher publisher(archive.paths().archive(), {});
+    publisher.publish(publisher.load());
+  }
+  CHECK(archive.numbers("runs") == std::vector<double>{16, 16, 16});
+  CHECK(archive.contents().at("y_theory") ==
+        fresh_contents(model, model.study({1, 7, 8}, 16)).at("y_theory"));
 }
 
 TEST_CASE("shards cover each point once, and merge into the unsplit result") {
@@ -229,7 +246,7 @@ TEST_CASE("a saved state is needless only once its runs are finished") {
   const std::string of_no_point = state_name(study.request(1), 4, 4);
   std::vector names = {finished, not_asked_for_now, of_no_point};
   std::ranges::sort(names);
-  const std::vector<std::string> needless = needless_states(Catalog::load(archive.paths(), {&model}), names);
+  const std::vector<std::string> needless = needless_states(load_catalog(archive.paths(), {&model}), names);
   std::erase(names, not_asked_for_now);
   CHECK(needless == names);
 }

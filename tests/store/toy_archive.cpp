@@ -10,9 +10,9 @@ namespace etasweep::testing {
 void ToyArchive::run(const Study& study, const ToyInvocation& invocation) const {
   Store store(paths().archive(), {&model_});
   Workload workload(store.begin({study}, invocation.options, {}), {&model_});
-  std::deque<Demand> demands = workload.take_demands();
-  for (Demand& demand : demands) demand.run_seconds = 0.01F;
-  Scheduler scheduler(demands, 1);
+  std::deque<CostedSpan> spans = workload.take_spans();
+  for (CostedSpan& span : spans) span.run_seconds = 0.01F;
+  Scheduler scheduler(spans, 1);
   const Runner runner({.studies = workload.headers()}, {&model_});
   for (int done = 0; done < invocation.bundles; ++done) {
     Bundle bundle = scheduler.assign(0);
@@ -36,7 +36,7 @@ void ToyArchive::merge(const std::vector<const ToyArchive*>& inputs) const {
   Publisher publisher(paths().archive(), {&model_});
   Catalog catalog = publisher.load();
   for (const ToyArchive* input : inputs)
-    merge_catalog(catalog, Catalog::load(input->paths(), {&model_}), "input");
+    merge_catalog(catalog, load_catalog(input->paths(), {&model_}), "input");
   publisher.publish(std::move(catalog));
 }
 

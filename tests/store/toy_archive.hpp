@@ -27,7 +27,7 @@ class ToyArchive {
   void merge(const std::vector<const ToyArchive*>& inputs) const;
 
   ArchivePaths paths() const { return ArchivePaths(folder_ / "toy.h5"); }
-  StudySummary summary() const { return summarise(Catalog::load(paths(), {&model_})).at(0); }
+  StudySummary summary() const { return summarise(load_catalog(paths(), {&model_})).at(0); }
   std::vector<double> numbers(const std::string& dataset) const;
 
   /// A hash of each of the study's datasets but `invocation`, by name.

@@ -32,7 +32,7 @@ class Chaos {
   // One invocation, which asks for what the ledger lacks. True if it was not stopped.
   bool invoke() {
     ledger.failed.clear();
-    Scheduler scheduler(demands(), workers_);
+    Scheduler scheduler(spans(), workers_);
     std::map<std::size_t, Bundle> busy;
     bool stopped = false;
     do {
@@ -58,13 +58,13 @@ class Chaos {
  private:
   std::uint32_t below(std::uint32_t limit) { return static_cast<std::uint32_t>(random_() % limit); }
 
-  std::deque<Demand> demands() {
-    std::deque<Demand> wanted;
+  std::deque<CostedSpan> spans() {
+    std::deque<CostedSpan> wanted;
     for (std::uint32_t point = 0; point < ledger.runs.size(); ++point) {
-      const Demand base{.point = point,
-                        .run_seconds = run_seconds_[point],
-                        .plan = static_cast<std::uint16_t>(point % 2),
-                        .log2_group = static_cast<std::uint8_t>(point % 4)};
+      const CostedSpan base{.point = point,
+                            .run_seconds = run_seconds_[point],
+                            .plan = static_cast<std::uint16_t>(point % 2),
+                            .log2_group = static_cast<std::uint8_t>(point % 4)};
       const std::vector<int>& runs = ledger.runs[point];
       const std::size_t first = wanted.size();
       for (auto begin = std::find(runs.begin(), runs.end(), 0), end = begin; begin != runs.end();
@@ -130,10 +130,10 @@ TEST_CASE("with any order of completions, failures and stops, every task counts 
 }
 
 TEST_CASE("costly tasks go first and alone, and cheap ones in bundles") {
-  std::deque<Demand> demands;
+  std::deque<CostedSpan> spans;
   for (std::uint32_t point = 0; point < 1000; ++point)
-    demands.push_back({.point = point, .theory_seconds = point == 700 ? 10 : 1e-3F});
-  Scheduler scheduler(demands, 2);
+    spans.push_back({.point = point, .theory_seconds = point == 700 ? 10 : 1e-3F});
+  Scheduler scheduler(spans, 2);
   const Bundle first = scheduler.assign(0);
   REQUIRE(first.tasks.size() == 1);
   CHECK(first.tasks[0].point == 700);

@@ -14,14 +14,14 @@ using testing::ToyModel;
 namespace {
 
 Workload whole_workload(const Study& study) {
-  Assignment assignment{.plan = Plan::of(study.header, Recipe::of(study.header))};
-  assignment.plan.points = study.points;
-  assignment.plan.runs = study.runs;
-  assignment.plan.engines = study.engines;
+  PendingPlan pending{.plan = Plan::of(study.header, Recipe::of(study.header))};
+  pending.plan.points = study.points;
+  pending.plan.runs = study.runs;
+  pending.plan.engines = study.engines;
   for (std::uint32_t point = 0; point < study.runs.size(); ++point) {
-    assignment.remainder.missing.push_back({point, 0, study.runs[point], true});
+    pending.remainder.missing.push_back({point, 0, study.runs[point], true});
   }
-  return {{assignment}, {study.header.model}};
+  return {{pending}, {study.header.model}};
 }
 
 struct Swept {

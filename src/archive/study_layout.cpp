@@ -1,11 +1,35 @@
-#include "store/study_datasets.hpp"
+#include "archive/study_layout.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/text.hpp"
+#include "models/declaration_json.hpp"
 
 namespace etasweep {
 namespace {
+
+struct Contents {
+  const StudyHeader& header;
+  const PointTable& points;
+  std::size_t most_runs;
+
+  Point point(std::size_t row) const { return {header.schema(), points.row(row)}; }
+};
+
+void describe_notation(const h5::Dataset& dataset, const Notation& declared, const std::string& name) {
+  const Notation notation = with_custom(declared, name);
+  if (notation.role != Role::none) dataset.set_attribute("meaning", role_name(notation.role));
+  if (!notation.label.empty()) dataset.set_attribute("label", notation.label);
+  if (!notation.symbol.empty()) dataset.set_attribute("symbol", notation.symbol);
+}
+
+bool is_ever_set(const Contents& study, std::size_t index) {
+  for (std::size_t row = 0; row < study.points.size(); ++row) {
+    if (!study.point(row).at_default(index)) return true;
+  }
+  return false;
+}
 
 void write_network(ArchiveWriter& archive, const h5::Group& study, const StudyHeader& header) {
   if (header.network.empty()) return;
@@ -26,8 +50,11 @@ void write_network(ArchiveWriter& archive, const h5::Group& study, const StudyHe
 }
 
 void describe_parameter(const h5::Dataset& dataset, const Parameter& parameter) {
-  constexpr const char* types[] = {"real", "integer", "choice"};
+  constexpr const char* types[] = {"real", "integer", "choice", "text", "file"};
   dataset.set_attribute("type", types[static_cast<int>(parameter.type)]);
+  describe_notation(dataset, parameter.notation, parameter.name);
+  if (parameter.is_var) dataset.set_attribute("var", std::uint64_t{1});
+  if (!parameter.tied_to.empty()) dataset.set_attribute("tied_to", join(parameter.tied_to, " "));
   if (!parameter.choices.empty()) dataset.set_attribute("choices", join(parameter.choices, " "));
   std::vector<std::string> aliases;
   for (const Alias& alias : parameter.aliases)
@@ -36,15 +63,15 @@ void describe_parameter(const h5::Dataset& dataset, const Parameter& parameter) 
   if (!parameter.default_from.empty()) {
     dataset.set_attribute("default", parameter.default_from);
   } else if (!parameter.required) {
-    dataset.set_attribute(
-        "default", parameter.format(parameter.type == ParameterType::choice ? 0 : parameter.default_value));
+    dataset.set_attribute("default",
+                          parameter.format(parameter.choices.empty() ? parameter.default_value : 0));
   }
 }
 
-void write_parameter(ArchiveWriter& archive, const h5::Group& group, const StudyState& study,
-                     std::size_t index, StopToken stop) {
+void write_parameter(ArchiveWriter& archive, const h5::Group& group, const Contents& study, std::size_t index,
+                     StopToken stop) {
   const Parameter& parameter = study.header.schema()[index];
-  const bool is_text = parameter.type == ParameterType::choice;
+  const bool is_text = !parameter.is_number();
   const h5::Dataset dataset = archive.add_dataset(group, {parameter.name,
                                                           parameter.description,
                                                           "parameter",
@@ -64,20 +91,15 @@ void write_parameter(ArchiveWriter& archive, const h5::Group& group, const Study
   }
 }
 
-std::size_t largest_extent(const StudyState& study, const std::string& dimension) {
+std::size_t largest_extent(const Contents& study, const std::string& dimension) {
+  if (dimension == "run") return std::max<std::size_t>(study.most_runs, 1);
   std::size_t largest = 1;
-  for (std::size_t row = 0; row < study.points.size(); ++row) {
-    if (dimension != "run") {
-      largest = std::max(largest, study.header.extent(dimension, study.point(row)));
-      continue;
-    }
-    const PointState& state = study.states[row];
-    largest = std::max<std::size_t>(largest, study.assemble(row).complete() ? state.runs_wanted : state.runs);
-  }
+  for (std::size_t row = 0; row < study.points.size(); ++row)
+    largest = std::max(largest, study.header.extent(dimension, study.point(row)));
   return largest;
 }
 
-h5::Dataset add_column(ArchiveWriter& archive, const h5::Group& group, const StudyState& study,
+h5::Dataset add_column(ArchiveWriter& archive, const h5::Group& group, const Contents& study,
                        const Column& column) {
   const Quantity& quantity = *column.quantity;
   const bool is_count = column.statistic == Statistic::count;
@@ -95,6 +117,7 @@ h5::Dataset add_column(ArchiveWriter& archive, const h5::Group& group, const Stu
   }
   h5::Dataset dataset = archive.add_dataset(group, spec);
   dataset.set_attribute("quantity", quantity.name);
+  describe_notation(dataset, quantity.notation, quantity.name);
   dataset.set_attribute("statistic", statistic_name(column.statistic));
   constexpr const char* finite_sizes[] = {"inverse_n", "spectral_edge", "time_scale", "included"};
   if (column.statistic == Statistic::mean)
@@ -127,10 +150,15 @@ std::vector<DatasetSpec> bookkeeping_specs(const StudyHeader& header) {
 
 }  // namespace
 
-StudyDatasets::StudyDatasets(ArchiveWriter& archive, const StudyState& study, StopToken stop)
-    : group(archive.root().create_group(study.header.name)), columns(result_columns(study.header)) {
-  const StudyHeader& header = study.header;
-  group.set_attribute("model", header.model->declaration().name);
+StudyDatasets::StudyDatasets(ArchiveWriter& archive, const StudyHeader& header, const PointTable& points,
+                             std::size_t most_runs, StopToken stop)
+    : group(archive.root().create_group(header.name)), columns(result_columns(header)) {
+  const Contents study{header, points, most_runs};
+  Declaration declared = header.declaration();
+  group.set_attribute("model", declared.name);
+  if (!declared.source.empty()) group.set_attribute("source", std::exchange(declared.source, {}));
+  std::erase_if(declared.measures, [&](const Measure& measure) { return measure.name != header.measure; });
+  group.set_attribute("declaration", declaration_to_json(declared));
   group.set_attribute("measure", header.measure);
   group.set_attribute("seed", header.seed);
   group.set_attribute("keep", join(header.keep, " "));
@@ -140,6 +168,7 @@ StudyDatasets::StudyDatasets(ArchiveWriter& archive, const StudyState& study, St
   archive.add_dimension(group, "point", "point of the sweep", study.points.size());
   if (const Parameter* time = header.time_parameter()) {
     archive.add_dimension(group, time->name, time->description, header.times);
+    describe_notation(group.dataset(time->name), time->notation, time->name);
     group.set_attribute("time", time->name);
   }
 
@@ -148,7 +177,7 @@ StudyDatasets::StudyDatasets(ArchiveWriter& archive, const StudyState& study, St
     const Parameter& parameter = header.schema()[i];
     if (parameter.is_time || !parameter.used_by(header.measure)) continue;
     write_parameter(archive, group, study, i, stop);
-    parameters.push_back(parameter.name);
+    if (!parameter.added_later || is_ever_set(study, i)) parameters.push_back(parameter.name);
   }
   group.set_attribute("parameters", join(parameters, " "));
 
@@ -161,6 +190,39 @@ StudyDatasets::StudyDatasets(ArchiveWriter& archive, const StudyState& study, St
   group.set_attribute("columns", join(names, " "));
   for (const DatasetSpec& spec : bookkeeping_specs(header))
     bookkeeping.emplace(spec.name, archive.add_dataset(group, spec));
+}
+
+StudyHeader read_study_header(const StudyReader& reader) {
+  StudyHeader header{.name = reader.name(),
+                     .measure = reader.attribute("measure"),
+                     .seed = reader.group().integer_attribute("seed").value_or(0),
+                     .keep = split(reader.attribute("keep"), ' '),
+                     .paired = split(reader.attribute("paired"), ' '),
+                     .times = reader.times()};
+  if (reader.group().has_group("network")) {
+    const h5::Group network = reader.group().group("network");
+    for (const std::string& name : network.members()) {
+      const h5::Dataset array = network.dataset(name);
+      if (array.text_attribute("role") == "dimension") continue;
+      header.network.push_back(
+          {name, array.rows(), array.shape().size() > 1 ? array.row_size() : 0, array.numbers()});
+    }
+  }
+  if (const std::string text = reader.attribute("declaration"); !text.empty()) {
+    Declaration declared = declaration_from_json(text);
+    declared.name = reader.attribute("model");
+    declared.source = reader.attribute("source");
+    header.own_declaration = std::make_shared<const Declaration>(std::move(declared));
+  }
+  return header;
+}
+
+void expect_only_declared_columns(const StudyReader& reader, const StudyHeader& header) {
+  const std::vector<Column> known = result_columns(header);
+  for (const std::string& name : reader.columns()) {
+    if (std::ranges::find(known, name, &Column::name) == known.end())
+      throw IoError("the column " + name + " of study '" + header.name + "' is not declared");
+  }
 }
 
 }  // namespace etasweep

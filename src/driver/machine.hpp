@@ -6,7 +6,7 @@
 
 #include "models/study.hpp"
 
-namespace etasweep::cli {
+namespace etasweep {
 
 /// By the CPU affinity and the control group's quota.
 std::size_t usable_cores();
@@ -29,4 +29,4 @@ struct MemoryNeed {
   void require_room_for(std::size_t workers) const;
 };
 
-}  // namespace etasweep::cli
+}  // namespace etasweep

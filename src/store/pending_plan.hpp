@@ -8,8 +8,8 @@
 
 namespace etasweep {
 
-/// Runs [begin, end) of a point, and perhaps its theory.
-struct Missing {
+/// A part of a point's work: runs [begin, end), and perhaps its theory.
+struct Span {
   std::uint32_t point = 0;
   std::uint32_t begin = 0;
   std::uint32_t end = 0;
@@ -17,14 +17,14 @@ struct Missing {
 };
 
 struct Remainder {
-  std::vector<Missing> missing;  ///< By point.
+  std::vector<Span> missing;  ///< By point.
   std::uint64_t points_reused = 0;
   std::uint64_t runs_reused = 0;
   std::uint64_t runs_missing = 0;
 };
 
 /// One study's plan, and what is left to do of it.
-struct Assignment {
+struct PendingPlan {
   Plan plan;
   Remainder remainder;
 };

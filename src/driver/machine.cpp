@@ -1,4 +1,4 @@
-#include "cli/machine.hpp"
+#include "driver/machine.hpp"
 
 #include <fmt/core.h>
 #include <sched.h>
@@ -13,7 +13,7 @@
 #include "mpi/launcher.hpp"
 #include "sweep/workload.hpp"
 
-namespace etasweep::cli {
+namespace etasweep {
 namespace {
 
 // The words of a file's first line as numbers; one that is missing or "max" is infinite.
@@ -104,4 +104,4 @@ void MemoryNeed::require_room_for(std::size_t workers) const {
                                format_bytes(usable_memory_bytes()), join(hints, ", or ")));
 }
 
-}  // namespace etasweep::cli
+}  // namespace etasweep

@@ -1,0 +1,31 @@
+// A study's group, as docs/archive.md describes it.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "archive/reader.hpp"
+#include "archive/writer.hpp"
+#include "models/columns.hpp"
+
+namespace etasweep {
+
+struct StudyDatasets {
+  /// Writes the attributes, dimensions, `network` and parameters, and creates the other datasets empty.
+  StudyDatasets(ArchiveWriter& archive, const StudyHeader& header, const PointTable& points,
+                std::size_t most_runs, StopToken stop);
+
+  h5::Group group;
+  std::vector<Column> columns;
+  std::vector<h5::Dataset> results;  ///< One for each column.
+  std::map<std::string, h5::Dataset> bookkeeping;
+};
+
+/// It has no model; and if the archive is of format 1, no declaration either.
+StudyHeader read_study_header(const StudyReader& reader);
+
+/// Throws IoError for a column that the header does not declare, which publishing would drop.
+void expect_only_declared_columns(const StudyReader& reader, const StudyHeader& header);
+
+}  // namespace etasweep

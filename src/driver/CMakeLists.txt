@@ -1,0 +1,6 @@
+etasweep_module(driver
+  SOURCES
+    description.cpp
+    machine.cpp
+    sweep.cpp
+  PUBLIC etasweep_job etasweep_mpi etasweep_store)

@@ -1,0 +1,151 @@
+#include "store/replay.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace etasweep {
+namespace {
+
+void expect_in_journal(bool holds) {
+  if (!holds) throw IoError("a record is inconsistent");
+}
+
+bool rising(const std::vector<double>& times) {
+  const auto out_of_order = [](double a, double b) { return !(a < b); };
+  return std::adjacent_find(times.begin(), times.end(), out_of_order) == times.end() &&
+         (times.empty() || !std::isnan(times.front()));
+}
+
+void check_plan(const Plan& plan, const StudyHeader& header) {
+  const std::size_t size = plan.points.size();
+  expect_in_journal(plan.points.width() == plan.parameters.size() && plan.runs.size() == size &&
+                    plan.engines.size() == size);
+  expect_in_journal(rising(plan.recipe.times) && rising(header.times) && rising(plan.job_times));
+  for (std::size_t column = 0; column < plan.parameters.size(); ++column) {
+    const std::size_t index = find_parameter(header.schema(), plan.parameters[column]);
+    expect_in_journal(index < header.schema().size());
+    const Parameter& parameter = header.schema()[index];
+    if (parameter.is_number()) continue;
+    for (const double value : plan.points.levels(column))
+      expect_in_journal(std::isnan(value) || parameter.accepts(value));
+  }
+  for (std::size_t row = 1; row < size; ++row)
+    expect_in_journal(plan.points.compare(row - 1, plan.points, row) < 0);
+}
+
+class Replay {
+ public:
+  Replay(Catalog& catalog, JournalReader reader, std::int32_t invocation)
+      : catalog_(catalog), journal_(static_cast<std::uint16_t>(catalog.journals.size())) {
+    if (catalog.journals.size() >= std::numeric_limits<std::uint16_t>::max())
+      throw IoError("too many journals");
+    catalog.journals.push_back({std::move(reader), invocation});
+  }
+
+  /// Plans come first and are always read. Of the rest, the archive has what lies before `absorbed`.
+  /// Returns the end of the last whole record.
+  std::uint64_t run(std::uint64_t offset, std::uint64_t absorbed, StopToken stop) {
+    JournalReader& reader = catalog_.journals[journal_].reader;
+    bool in_plans = true;
+    while (const std::optional<Frame> frame = reader.next(offset)) {
+      stop.poll();
+      in_plans = in_plans && frame->kind == RecordKind::plan;
+      if (in_plans) {
+        take_plan(from_bytes<Plan>(frame->record), frame->offset >= absorbed);
+      } else if (frame->offset >= absorbed) {
+        take_outcome(*frame);
+      }
+      offset = in_plans ? frame->end : std::max(frame->end, absorbed);
+    }
+    for (auto& [number, target] : targets_) target.study->sort_pieces();
+    return std::max(offset, absorbed);
+  }
+
+ private:
+  struct Target {
+    StudyState* study;
+    std::vector<std::uint32_t> rows;
+    std::vector<Engine> engines;
+  };
+
+  void take_plan(Plan plan, bool first_time) {
+    const StudyHeader header = plan.study.declared(catalog_.models);
+    check_plan(plan, header);
+    const bool is_carried = catalog_.journals[journal_].invocation < 0;
+    for (const auto& [number, target] : targets_)
+      expect_in_journal(is_carried || target.study->header.name != header.name);
+    StudyState& study = catalog_.open_study(header, plan.overwrite && first_time);
+    const std::size_t known_points = study.points.size();
+    std::vector<std::uint32_t> rows = is_carried ? study.adopt(plan) : study.apply(plan, first_time);
+    expect_in_journal(!is_carried || study.points.size() == known_points);
+    targets_[plan.number] = {&study, std::move(rows), std::move(plan.engines)};
+  }
+
+  void take_outcome(const Frame& frame) {
+    if (frame.kind == RecordKind::forecast) catalog_.forecast = from_bytes<Forecast>(frame.record);
+    if (frame.kind != RecordKind::theory && frame.kind != RecordKind::block &&
+        frame.kind != RecordKind::failure)
+      return;
+    Transfer io = Transfer::reading(frame.record);
+    std::uint32_t plan = 0;
+    std::uint32_t point = 0;
+    io(plan, point);
+    const auto found = targets_.find(plan);
+    if (found == targets_.end()) return;  // Its plan was in a damaged stretch.
+    const Target& target = found->second;
+    expect_in_journal(point < target.rows.size());
+    Piece piece{.offset = frame.offset,
+                .row = target.rows[point],
+                .journal = journal_,
+                .engine = target.engines[point]};
+    if (frame.kind == RecordKind::failure) {
+      target.study->states[piece.row].message =
+          target.study->message_index(from_bytes<std::string>(io.unread()));
+      return;
+    }
+    if (frame.kind == RecordKind::block) {
+      io(piece.begin, piece.end);
+      expect_in_journal(piece.begin < piece.end);
+    }
+    target.study->pieces.push_back(piece);
+  }
+
+  Catalog& catalog_;
+  std::uint16_t journal_;
+  std::map<std::uint32_t, Target> targets_;
+};
+
+}  // namespace
+
+void replay_journal(Catalog& catalog, JournalReader reader, const std::string& path, StopToken stop) {
+  const std::optional<Frame> first = reader.next(0);
+  if (!first) {
+    catalog.journal_files.push_back({path, std::nullopt});
+    return;
+  }
+  if (first->kind != RecordKind::opening) {
+    catalog.warnings.push_back(path + " is damaged at its start and cannot be used; it is left as it is");
+    return;
+  }
+  if (from_bytes<std::uint64_t>(first->record) > archive_format_version) {
+    throw InputError(path + ": the journal is of a newer format; use a newer release");
+  }
+  const auto opening = from_bytes<Opening>(first->record);
+  if (catalog.archive_id.empty()) catalog.archive_id = opening.archive_id;
+  if (opening.archive_id != catalog.archive_id) {
+    catalog.warnings.push_back(path + " belongs to another archive of the same name; it is left as it is");
+    return;
+  }
+  catalog.journal_files.push_back({path, opening.plans});
+  catalog.forecast.reset();
+  const std::int32_t row = catalog.invocation_row(opening.invocation);
+  std::uint64_t& absorbed = catalog.invocations[static_cast<std::size_t>(row)].journal_bytes;
+  absorbed = Replay(catalog, std::move(reader), row).run(first->end, absorbed, stop);
+}
+
+void replay_unfinished(Catalog& catalog, std::string frames) {
+  Replay(catalog, JournalReader(std::move(frames)), -1).run(0, 0, {});
+}
+
+}  // namespace etasweep
