@@ -4,7 +4,8 @@ etasweep_module(gaussian
 etasweep_module(quadrature SOURCES quadrature.cpp PRIVATE Boost::headers)
 etasweep_module(root_search SOURCES root_search.cpp)
 etasweep_module(tracy_widom SOURCES tracy_widom.cpp)
-
+etasweep_module(polynomial_fit SOURCES polynomial_fit.cpp)
+etasweep_module(product SIMD_SOURCES product.cpp PRIVATE etasweep_highway etasweep_simd)
 
 etasweep_module(dynamics
   SOURCES equilibrium.cpp linear_algebra.cpp ode.cpp

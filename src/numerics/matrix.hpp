@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "numerics/view.hpp"
+
 namespace etasweep {
 
 class Matrix {
@@ -28,6 +30,9 @@ class Matrix {
   /// Row after row.
   std::span<double> values() { return values_; }
   std::span<const double> values() const { return values_; }
+
+  View view() const { return {values_.data(), rows_, columns_, columns_}; }
+  MutableView view() { return {values_.data(), rows_, columns_, columns_}; }
 
   bool operator==(const Matrix&) const = default;
 

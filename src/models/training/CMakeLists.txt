@@ -10,6 +10,6 @@ etasweep_module(training
     sampler.cpp
     schedule.cpp
     teacher.cpp
-  SIMD_SOURCES kernels.cpp optimizer.cpp product.cpp
-  PUBLIC etasweep_data etasweep_formula etasweep_model etasweep_random
+  SIMD_SOURCES kernels.cpp optimizer.cpp
+  PUBLIC etasweep_data etasweep_formula etasweep_model etasweep_product etasweep_random
   PRIVATE etasweep_highway etasweep_quadrature)

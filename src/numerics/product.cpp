@@ -1,17 +1,20 @@
 // The blocking is that of Goto and van de Geijn (2008): a tile of c is held in registers, a strip of a in the
 // first-level cache, and a packed block of b in the second.
-#include "models/training/product.hpp"
+#include "numerics/product.hpp"
 
 #include <algorithm>
 
+#include "core/error.hpp"
+#include "simd/rows.hpp"
+
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "models/training/product.cpp"
+#define HWY_TARGET_INCLUDE "numerics/product.cpp"
 #include <hwy/foreach_target.h>
 
 #include "simd/pack-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace etasweep::training::HWY_NAMESPACE {
+namespace etasweep::HWY_NAMESPACE {
 
 using simd::HWY_NAMESPACE::Pack;
 using Line = Pack<2>;  // One row of a tile.
@@ -106,7 +109,7 @@ Factor pack_strip(const Factor& a, double* packed) {
 
 void multiply_block(const Factor& a, const Factor& b, MutableView c, bool adds) {
   constexpr std::size_t short_stride = 32;  // Rows this close together are as good as packed.
-  thread_local training::Vector space(block_entries + tile_rows * most_depth);
+  thread_local simd::AlignedVector<double> space(block_entries + tile_rows * most_depth);
   double* const packed = space.data();
   const bool in_place = b.across == 1 && b.down <= short_stride && b.columns % tile_columns == 0;
   if (!in_place) pack_block(b, packed);
@@ -146,11 +149,11 @@ void product_kernel(const Factor& a, const Factor& b, MutableView c, bool adds) 
   }
 }
 
-}  // namespace etasweep::training::HWY_NAMESPACE
+}  // namespace etasweep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace etasweep::training {
+namespace etasweep {
 
 HWY_EXPORT(product_kernel);
 
@@ -171,5 +174,5 @@ void product(const Factor& a, const Factor& b, MutableView c, bool adds) {
 void multiply(const Factor& a, const Factor& b, MutableView c) { product(a, b, c, false); }
 void add_product(const Factor& a, const Factor& b, MutableView c) { product(a, b, c, true); }
 
-}  // namespace etasweep::training
+}  // namespace etasweep
 #endif
