@@ -14,5 +14,6 @@ function(etasweep_model folder)
 endfunction()
 
 add_subdirectory(training)
+add_subdirectory(activations)
 etasweep_model(batch)
 etasweep_model(online)

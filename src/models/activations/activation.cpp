@@ -1,0 +1,175 @@
+#include "models/activations/activation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "models/activations/built_in.hpp"
+#include "models/activations/normal_rule.hpp"
+#include "models/activations/tabulation.hpp"
+
+namespace etasweep {
+namespace {
+
+/// Places from near 0 to 31 at which functions are compared. None is a round number.
+std::vector<double> probes() {
+  std::vector<double> places(1000);
+  for (std::size_t j = 0; j < places.size(); ++j) places[j] = 0.031 * (static_cast<double>(j) + 0.377);
+  return places;
+}
+
+bool nearly_equal(double a, double b) { return std::abs(a - b) <= 1e-12 * (1 + std::abs(a)); }
+
+double measured_core(const Activation& g) {
+  double scale = 0;
+  for (const double x : probes())
+    scale = std::max({scale, std::abs(g.at(x / 8)[1]), std::abs(g.at(-x / 8)[1])});
+  double core = 0;
+  for (const double side : {-1, 1}) {
+    const double far_slope = g.at(side * 31.9)[1];
+    for (const double x : probes()) {
+      if (std::abs(g.at(side * x)[1] - far_slope) > 2e-11 * scale) core = std::max(core, x + 0.5);
+    }
+  }
+  for (const Kink& kink : g.kinks) core = std::max(core, std::abs(kink.x));
+  return core > 31 ? infinity : core;
+}
+
+/// The least bandwidth at which the rule gives the averages of g′² and g′² g² as the finest one does.
+double measured_bandwidth(Activation g) {
+  const auto averages = [&](double bandwidth) {
+    g.bandwidth = bandwidth;
+    std::vector<double> sums;
+    for (const double mean : {0.0, 0.11, 0.23}) {
+      NormalRule rule;
+      rule.fit({{{&g, mean, 1.5}}});
+      sums.resize(sums.size() + 2);
+      for (std::size_t j = 0; j < rule.size(); ++j) {
+        const auto [value, slope, curvature] = g.at(mean + 1.5 * rule.nodes[j]);
+        sums.end()[-2] += rule.weights[j] * slope * slope;
+        sums.end()[-1] += rule.weights[j] * slope * slope * value * value;
+      }
+    }
+    return sums;
+  };
+  constexpr double finest = 1000;
+  const std::vector<double> exact = averages(finest);
+  const auto agree = [](double a, double b) { return std::abs(a - b) <= 2e-9 * std::abs(b); };
+  double bandwidth = 2;
+  while (bandwidth < finest && !std::ranges::equal(averages(bandwidth), exact, agree)) bandwidth *= 1.07;
+  return bandwidth;
+}
+
+Activation with_measures(Activation g) {
+  g.is_odd = std::ranges::all_of(probes(), [&](double x) { return nearly_equal(g.at(x)[0], -g.at(-x)[0]); });
+  const auto largest_up_to = [&](double end) {
+    double largest = 1e-300;
+    for (int j = -32; j <= 32; ++j) largest = std::max(largest, std::abs(g.at(end * j / 32)[0]));
+    return largest;
+  };
+  g.growth = std::clamp(std::round(std::log2(largest_up_to(30) / largest_up_to(15))), 0.0, 8.0);
+  g.core = measured_core(g);
+  g.bandwidth = measured_bandwidth(g);
+  return g;
+}
+
+bool are_the_same(const Activation& g, const Activation& h) {
+  const auto agree = [&](double x) { return nearly_equal(g.at(x)[0], h.at(x)[0]); };
+  return g.kinks.size() == h.kinks.size() && std::ranges::all_of(probes(), [&](double x) {
+           return agree(x) && agree(-x) && agree(x * x * x) && agree(-x * x * x);
+         });
+}
+
+class KnownActivations {
+ public:
+  const Activation& find(std::string_view text) {
+    const std::scoped_lock lock(mutex_);
+    auto known = known_.find(text);
+    if (known == known_.end()) known = known_.emplace(text, resolve(std::string(text))).first;
+    if (!known->second.activation) throw InputError(known->second.problem);
+    return *known->second.activation;
+  }
+
+ private:
+  struct Entry {
+    std::shared_ptr<const Activation> activation;
+    std::string problem;
+  };
+
+  Entry resolve(const std::string& text) {
+    const auto measured = [](const Activation& g) {
+      return Entry{std::make_shared<const Activation>(with_measures(g))};
+    };
+    std::vector<std::string> names;
+    for (const Activation& g : built_in_) {
+      if (g.name == text) return measured(g);
+      names.push_back(g.name);
+    }
+    if (text != "x" && std::ranges::all_of(text, [](unsigned char c) { return std::isalnum(c) || c == '_'; }))
+      return {.problem = "is neither a formula in x nor one of " + join(names, ", ")};
+    try {
+      const Activation tabulated = tabulated_activation(text);
+      const auto same =
+          std::ranges::find_if(built_in_, [&](const auto& g) { return are_the_same(tabulated, g); });
+      if (same == built_in_.end()) return measured(tabulated);
+      return known_.try_emplace(same->name, measured(*same)).first->second;
+    } catch (const InputError& error) {
+      return {.problem = error.what()};
+    }
+  }
+
+  const std::vector<Activation> built_in_ = built_in_activations();
+  std::mutex mutex_;
+  std::map<std::string, Entry, std::less<>> known_;
+};
+
+}  // namespace
+
+std::array<double, 3> Activation::at(double x) const {
+  std::array<double, 3> results{};
+  apply({&x, 1}, results.data(), &results[1], &results[2]);
+  return results;
+}
+
+bool Activation::jumps(std::size_t order) const {
+  return std::ranges::any_of(kinks, [&](const Kink& kink) {
+    return !std::equal(kink.left.begin(), kink.left.begin() + order + 1, kink.right.begin());
+  });
+}
+
+const Activation& activation_named(std::string_view text) {
+  static KnownActivations known;
+  return known.find(text);
+}
+
+std::string activation_problem(std::string_view text, bool trained) {
+  try {
+    const Activation& g = activation_named(text);
+    const auto jump = std::ranges::find_if(g.kinks, [](const Kink& kink) { return kink.jump(0) != 0; });
+    if (!trained || jump == g.kinks.end()) return {};
+    return fmt::format("jumps at x = {}, where it has no gradient to learn by; only a teacher may jump",
+                       jump->x);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+Parameter activation_parameter(std::string name, std::string description, std::string_view usual) {
+  Parameter parameter{.name = std::move(name),
+                      .description = std::move(description),
+                      .type = ParameterType::text,
+                      .choices = {std::string(usual)}};
+  for (const Activation& g : built_in_activations()) {
+    if (g.name != usual) parameter.choices.push_back(g.name);
+  }
+  return parameter;
+}
+
+}  // namespace etasweep

@@ -1,0 +1,119 @@
+#include "models/activations/normal_rule.hpp"
+
+#include <algorithm>
+#include <boost/math/quadrature/gauss.hpp>
+#include <cmath>
+#include <numbers>
+
+#include "simd/functions.hpp"
+
+namespace etasweep {
+namespace {
+
+/// Beyond these bands panels take fewer nodes than the trapezoid rule, with and without kinks.
+constexpr double widest_band_at_kinks = 36;
+constexpr double widest_even_band = 110;
+
+constexpr double longest_panel = 3;
+constexpr double most_panels = 100;
+
+/// What is left of a kink's spectrum after the blur.
+double blurred_band(const Dependence& factor) {
+  return 1.3 * normal_band * std::abs(factor.gain) / factor.blur;
+}
+
+double smooth_band(const Dependence& factor) {
+  return std::fmin(factor.g->bandwidth * std::abs(factor.gain), blurred_band(factor));
+}
+
+void weigh_by_density(NormalRule& rule) {
+  thread_local std::vector<double> density;
+  density.resize(rule.size());
+  for (std::size_t j = 0; j < rule.size(); ++j) density[j] = -rule.nodes[j] * rule.nodes[j] / 2;
+  simd::exp(density, density.data());
+  for (std::size_t j = 0; j < rule.size(); ++j)
+    rule.weights[j] *= std::numbers::inv_sqrtpi / std::numbers::sqrt2 * density[j];
+}
+
+void add_panel(NormalRule& rule, double middle, double radius) {
+  using Gauss = boost::math::quadrature::gauss<double, 10>;  // Holds the positive half.
+  for (std::size_t j = 0; j < Gauss::abscissa().size(); ++j) {
+    for (const double side : {-radius, radius}) {
+      rule.nodes.push_back(middle + side * Gauss::abscissa()[j]);
+      rule.weights.push_back(radius * Gauss::weights()[j]);
+    }
+  }
+}
+
+/// The half-width in u beyond which a factor is straight.
+double reach_of(const Dependence& factor) {
+  return (factor.g->core + 7 * factor.blur) / std::abs(factor.gain);
+}
+
+void find_edges(std::span<const Dependence> factors, double radius, std::vector<double>& edges) {
+  edges = {-radius, radius};
+  const auto add = [&](double u) {
+    if (std::abs(u) < radius) edges.push_back(u);
+  };
+  for (const Dependence& factor : factors) {
+    if (smooth_band(factor) > widest_band_at_kinks) {
+      for (const double side : {-1, 1}) add(-factor.mean / factor.gain + side * reach_of(factor));
+    }
+    const double width = factor.blur / std::abs(factor.gain);
+    if (width > 1) continue;
+    for (const Kink& kink : factor.g->kinks) {
+      for (const double away : {-6.5, -3.0, 0.0, 3.0, 6.5})
+        add((kink.x - factor.mean) / factor.gain + away * width);
+    }
+  }
+  std::ranges::sort(edges);
+}
+
+}  // namespace
+
+void NormalRule::fit_evenly(double band, double radius) {
+  const double step = 2 * std::numbers::pi / band;
+  const auto last = static_cast<int>(radius / step);
+  nodes.clear();
+  for (int j = -last; j <= last; ++j) nodes.push_back(j * step);
+  weights.assign(size(), step);
+  weigh_by_density(*this);
+  is_even = true;
+}
+
+void NormalRule::fit(std::span<const Dependence> factors, double fineness) {
+  double radius = 0;
+  double band = 0;
+  double band_at_kinks = 0;
+  for (const Dependence& factor : factors) {
+    radius = std::max(radius, normal_radius(*factor.g) + 3 * factor.g->growth * std::max(fineness - 1, 0.0));
+    band = std::fmax(band, smooth_band(factor));
+    if (!factor.g->kinks.empty()) band_at_kinks = std::fmax(band_at_kinks, blurred_band(factor));
+  }
+  if (band <= widest_even_band && band_at_kinks <= widest_band_at_kinks) {
+    fit_evenly(std::hypot(radius + 0.5, fineness * std::max(band, band_at_kinks)), radius);
+    return;
+  }
+
+  thread_local std::vector<double> edges;
+  find_edges(factors, radius, edges);
+  nodes.clear();
+  weights.clear();
+  for (std::size_t j = 0; j + 1 < edges.size(); ++j) {
+    const double length = edges[j + 1] - edges[j];
+    const double middle = edges[j] + length / 2;
+    band = 0;
+    for (const Dependence& factor : factors) {
+      if (std::abs(middle + factor.mean / factor.gain) < reach_of(factor) + 0.499 * length)
+        band = std::fmax(band, smooth_band(factor));
+    }
+    const double wanted = fineness * length * std::max(1 / longest_panel, band / 22);
+    const auto panels = static_cast<int>(std::ceil(std::min(wanted, most_panels)));
+    for (int panel = 0; panel < panels; ++panel)
+      add_panel(*this, edges[j] + length * (panel + 0.5) / panels, length / panels / 2);
+  }
+  weigh_by_density(*this);
+  is_even = false;
+}
+
+}  // namespace etasweep

@@ -1,0 +1,1 @@
+etasweep_tests(activations SOURCES test_activations.cpp LIBRARIES etasweep_activations etasweep_simd)
