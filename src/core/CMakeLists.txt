@@ -9,6 +9,7 @@ etasweep_module(core
     parameter.cpp
     point.cpp
     point_table.cpp
+    rounding.cpp
     statistics.cpp
     text.cpp
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json

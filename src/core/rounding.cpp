@@ -1,0 +1,69 @@
+#include "core/rounding.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <iterator>
+
+#include "core/parameter.hpp"
+
+namespace etasweep {
+namespace {
+
+constexpr int kept_digits = 12;
+
+double to_digits(double value, int digits) {
+  char text[32];
+  const auto written = std::to_chars(text, std::end(text), value, std::chars_format::scientific, digits - 1);
+  std::from_chars(text, written.ptr, value);
+  return value;
+}
+
+double decade_of(double value) { return std::floor(std::log10(std::abs(value))); }
+
+/// From `value` to the nearest of the sorted values that is neither itself nor `target`.
+double gap_around(std::span<const double> sorted, double value, double target) {
+  const auto is_other = [&](double other) { return other != value && other != target; };
+  const auto at = std::ranges::lower_bound(sorted, value);
+  const auto above = std::find_if(at, sorted.end(), is_other);
+  const auto below = std::find_if(std::make_reverse_iterator(at), sorted.rend(), is_other);
+  return std::min(above != sorted.end() ? *above - value : infinity,
+                  below != sorted.rend() ? value - *below : infinity);
+}
+
+}  // namespace
+
+double rounded(double value) { return to_digits(value, kept_digits); }
+
+double rounded(double value, double scale) {
+  if (value == 0 || std::abs(value) > 0.01 * std::abs(scale) || !std::isfinite(value)) return rounded(value);
+  const int digits = std::min(kept_digits, 14 - static_cast<int>(decade_of(scale) - decade_of(value)));
+  return digits < 1 ? 0 : to_digits(value, digits);
+}
+
+double rounded_among(double value, std::span<const double> levels) {
+  const bool has_scale = !levels.empty() && (levels.front() != 0 || levels.back() != 0);
+  if (value == 0 || !std::isfinite(value) || !has_scale) return rounded(value);
+  const double scale = std::max(-levels.front(), levels.back());
+  const double unit = std::pow(10.0, decade_of(scale) - 5);
+  const double simple = rounded(std::round(value / unit) * unit) + 0.0;
+  const auto is_noise = [&](double target) {
+    const double noise = std::abs(value - target);
+    const double gap = gap_around(levels, value, target);
+    return noise <= 1e-12 * scale && noise <= 1e-8 * gap && noise >= 1e-20 * gap;
+  };
+  // What people type is left alone: up to 12 digits, or 2 where the value could pass for 0.
+  if (to_digits(value, simple == 0 ? 2 : kept_digits) == value) return value;
+  if (is_noise(simple)) return simple;
+  const double as_in_a_range = rounded(value, std::min(levels.front(), 0.0));
+  return rounded(value) != value && is_noise(as_in_a_range) ? as_in_a_range : rounded(value);
+}
+
+std::vector<double> finite_levels(std::vector<double> values) {
+  std::erase_if(values, [](double value) { return !std::isfinite(value); });
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+}  // namespace etasweep
