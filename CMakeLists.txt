@@ -18,6 +18,7 @@ add_subdirectory(src/numerics)
 add_subdirectory(src/simd)
 add_subdirectory(src/random)
 add_subdirectory(src/archive)
+add_subdirectory(src/lease)
 add_subdirectory(src/data)
 add_subdirectory(src/yaml)
 

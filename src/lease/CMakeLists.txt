@@ -1,0 +1,5 @@
+etasweep_module(lease
+  SOURCES
+    lease.cpp
+    posix_site.cpp
+  PUBLIC etasweep_core)
