@@ -80,7 +80,6 @@ class SweepRun {
     const ArchivePaths& paths = store_->publisher().paths();
     return {.studies = workload.headers(),
             .state_folder = std::filesystem::absolute(paths.states()),
-            .saved_states = paths.saved_states(),
             .seconds_between_saves = std::max(1.0, static_cast<double>(workers) / saves_per_second)};
   }
 
@@ -96,7 +95,8 @@ class SweepRun {
                                 [this](const SweepProgress& progress) {
                                   pass_on_warnings();
                                   observer_.show(progress);
-                                }};
+                                },
+                            .saved_states = [this] { return store_->publisher().paths().saved_states(); }};
     store_->start_background_work();
     try {
       const SweepOutcome outcome = run_sweep(workload, workers, hooks, stop_);

@@ -1,5 +1,7 @@
 etasweep_module(sweep
   SOURCES
+    inheritance.cpp
+    isolated_runner.cpp
     master.cpp
     pilot.cpp
     runner.cpp

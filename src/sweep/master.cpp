@@ -6,6 +6,7 @@
 
 #include "core/clock.hpp"
 #include "store/journal.hpp"
+#include "sweep/inheritance.hpp"
 
 namespace etasweep {
 namespace {
@@ -21,8 +22,11 @@ class Master {
         workers_(workers),
         hooks_(hooks),
         scheduler_(workload.take_spans(), workers.size()),
-        busy_since_(workers.size()) {
+        busy_since_(workers.size()),
+        isolates_(hooks.follows_a_death) {
     for (std::size_t worker = workers.size(); worker-- > 0;) idle_.push_back(worker);
+    if (const std::size_t adopted = adopt_inherited_tasks(workers, workload, scheduler_); adopted > 0)
+      hooks.adopted(adopted);
   }
 
   SweepOutcome run(StopToken stop) {
@@ -42,12 +46,16 @@ class Master {
 
  private:
   void hand_out() {
+    for (const std::size_t worker : workers_.take_newcomers()) idle_.push_front(worker);  // Behind our own.
+    scheduler_.set_crowd(workers_.crowd());
     while (!stopping_ && !idle_.empty() && scheduler_.has_waiting_work()) {
       Bundle bundle = scheduler_.assign(idle_.back());
       if (bundle.tasks.empty()) return;
+      if (std::exchange(states_changed_, false)) workload_.set_saved_states(hooks_.saved_states());
       for (Task& task : bundle.tasks) workload_.fill_in(task);
+      bundle.isolated = isolates_;
       workers_.send(idle_.back(), std::move(bundle));
-      busy_since_[idle_.back()].emplace();
+      busy_since(idle_.back()).emplace();
       idle_.pop_back();
     }
   }
@@ -56,8 +64,10 @@ class Master {
   void take(const Delivery& delivery) {
     const Report& report = delivery.report;
     scheduler_.report(delivery.worker, report.tasks);
-    busy_since_[delivery.worker].reset();
-    idle_.push_back(delivery.worker);
+    busy_since(delivery.worker).reset();
+    if (delivery.fate == Fate::stays) idle_.push_back(delivery.worker);
+    states_changed_ = states_changed_ || delivery.fate == Fate::stopped || delivery.fate == Fate::lost;
+    isolates_ = isolates_ || delivery.fate == Fate::lost;
     hand_out();
     if (!store(report.frames)) return;
     for (const std::string& path : report.spent_states) discard_file(path);
@@ -66,6 +76,11 @@ class Master {
       done_.runs_done += task.runs_done;
       done_.theories_done += task.theory_done;
     }
+  }
+
+  std::optional<Stopwatch>& busy_since(std::size_t worker) {
+    if (worker >= busy_since_.size()) busy_since_.resize(worker + 1);
+    return busy_since_[worker];
   }
 
   bool store(std::string_view frames) {
@@ -91,8 +106,8 @@ class Master {
     }
     left = std::max(left, 0.0);
     now.forecast.fraction_done = spent + left > 0 ? spent / (spent + left) : 1;
-    now.forecast.seconds_left =
-        left / static_cast<double>(std::max<std::size_t>(scheduler_.busy_workers(), 1));
+    now.forecast.seconds_left = left / static_cast<double>(std::max<std::size_t>(
+                                           std::min(scheduler_.busy_workers(), workers_.crowd().workers), 1));
     return now;
   }
 
@@ -112,7 +127,9 @@ class Master {
   const MasterHooks& hooks_;
   Scheduler scheduler_;
   std::vector<std::optional<Stopwatch>> busy_since_;
-  std::vector<std::size_t> idle_;
+  bool isolates_;
+  bool states_changed_ = true;
+  std::deque<std::size_t> idle_;
   SweepProgress done_;
   Stopwatch clock_;
   Stopwatch since_tick_;

@@ -22,6 +22,12 @@ struct MasterHooks {
   std::function<void(const std::string&)> tell = [](const std::string&) {};
   /// Called about five times a second.
   std::function<void(const SweepProgress&)> show = [](const SweepProgress&) {};
+  /// The sorted names of the saved states. Asked at the start, and again when a worker may have left one.
+  std::function<std::vector<std::string>()> saved_states = [] { return std::vector<std::string>(); };
+  /// Told how many tasks go on from an earlier master, if any do.
+  std::function<void(std::size_t)> adopted = [](std::size_t) {};
+  /// Whether a process of this sweep has died before, perhaps of a point that is still to be computed.
+  bool follows_a_death = false;
 };
 
 struct SweepOutcome {

@@ -52,6 +52,11 @@ class BundleRun {
     }
   }
 
+  void give_up(const Task& task, const Request& request, const std::string& reason) {
+    report_.tasks.emplace_back();
+    fail(task, request, reason);
+  }
+
  private:
   template <class Content>
   void record(RecordKind kind, const Task& task, Content content) {
@@ -87,7 +92,7 @@ class BundleRun {
     while (next < task.end && !must_return((next - task.begin) * kept_bytes)) {
       const std::uint32_t count = std::min(group - next % group, task.end - next);
       Values values(layout, count);
-      if (!simulate(request, next, count, values)) break;
+      if (!simulate(task, request, next, count, values)) break;
       for (std::uint32_t i = 0; i < count; ++i) tree.add_run(next++, values.row(i), keep_runs);
       worked_ = true;
     }
@@ -101,12 +106,13 @@ class BundleRun {
   }
 
   // False if it was stopped first.
-  bool simulate(const Request& request, std::uint32_t first_run, std::uint32_t count, Values& values) {
+  bool simulate(const Task& task, const Request& request, std::uint32_t first_run, std::uint32_t count,
+                Values& values) {
     const std::unique_ptr<Simulation> simulation = request.study.model->simulate(request, first_run, count);
     const auto state_path = [&] {
       return briefing_.state_folder + "/" + state_name(request, first_run, count);
     };
-    const std::vector<std::string>& saved = briefing_.saved_states;
+    const std::vector<std::string>& saved = task.saved_states;
     bool has_file = !saved.empty() &&
                     std::binary_search(saved.begin(), saved.end(), state_name(request, first_run, count));
     if (has_file) restore_state(state_path(), *simulation, values);
@@ -160,6 +166,13 @@ Report Runner::run(const Bundle& bundle, StopToken stop) const {
     const StudyHeader& study = studies_.at(task.plan);
     run.run(task, {study, Point(study.schema(), task.values), task.engine});
   }
+  return run.take_report();
+}
+
+Report Runner::fail(const Task& task, const std::string& reason) const {
+  BundleRun run(briefing_, 0, {});
+  const StudyHeader& study = studies_.at(task.plan);
+  run.give_up(task, {study, Point(study.schema(), task.values), task.engine}, reason);
   return run.take_report();
 }
 

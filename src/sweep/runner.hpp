@@ -13,6 +13,11 @@ class Runner {
   /// May be called from several threads. What a model throws fails that task's point, and no other.
   Report run(const Bundle& bundle, StopToken stop) const;
 
+  /// The report on a task whose point has failed for a reason that only the caller could see.
+  Report fail(const Task& task, const std::string& reason) const;
+
+  const Briefing& briefing() const { return briefing_; }
+
  private:
   Briefing briefing_;
   std::vector<StudyHeader> studies_;

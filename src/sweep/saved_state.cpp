@@ -38,8 +38,13 @@ void save_state(const std::string& path, Simulation& simulation, Values& values)
 }
 
 bool restore_state(const std::string& path, Simulation& simulation, Values& values) {
-  const std::optional<File> file = File::open_if_present(path);
-  const std::string bytes = file ? file->read(0, file->size()) : "";
+  std::string bytes;
+  try {
+    const File file(path, O_RDONLY);
+    bytes = file.read(0, file.size());
+  } catch (const IoError&) {
+    return false;  // Another host may have removed or replaced it.
+  }
   if (bytes.size() < sizeof(std::uint64_t)) return false;
   const std::string_view state = std::string_view(bytes).substr(0, bytes.size() - sizeof(std::uint64_t));
   if (from_bytes<std::uint64_t>(bytes.substr(state.size())) != (hash64(state) ^ build_hash())) return false;

@@ -29,7 +29,7 @@ int cost_class(const CostedSpan& span) {
 }  // namespace
 
 Scheduler::Scheduler(std::deque<CostedSpan> spans, std::size_t workers)
-    : waiting_(std::move(spans)), under_way_(workers) {
+    : waiting_(std::move(spans)), under_way_(workers), own_workers_(workers), crowd_{workers} {
   const auto before = [](const CostedSpan& a, const CostedSpan& b) {
     return std::tuple(-cost_class(a), point_key(a), a.begin) <
            std::tuple(-cost_class(b), point_key(b), b.begin);
@@ -71,17 +71,51 @@ double Scheduler::seconds_left() const {
 }
 
 double Scheduler::seconds_of(std::size_t worker) const {
+  if (worker >= under_way_.size()) return 0;
   double seconds = 0;
-  for (const CostedSpan& part : under_way_.at(worker)) seconds += expected_seconds(part);
+  for (const CostedSpan& part : under_way_[worker]) seconds += expected_seconds(part);
   return seconds;
 }
 
 // Guided self-scheduling: bundles shrink with the work that is left, so that the workers end together.
-double Scheduler::bundle_seconds() const {
-  const auto workers = static_cast<double>(under_way_.size());
-  const double master_round = workers * master_seconds_per_message;
+double Scheduler::bundle_seconds(bool for_guest) const {
+  const double master_round = static_cast<double>(own_workers_) * master_seconds_per_message;
   const double longest = std::clamp(3 * master_round, 0.2, 0.6);
-  return std::clamp(seconds_left() / (4 * workers), std::clamp(master_round, 1e-3, longest), longest);
+  const double share = seconds_left() / (4 * static_cast<double>(crowd_.workers));
+  const double seconds = std::clamp(share, std::clamp(master_round, 1e-3, longest), longest);
+  return for_guest ? std::max(seconds, std::clamp(share, crowd_.guest_seconds / 4, crowd_.guest_seconds))
+                   : seconds;
+}
+
+std::vector<CostedSpan>& Scheduler::parts_of(std::size_t worker) {
+  if (worker >= under_way_.size()) under_way_.resize(worker + 1);
+  return under_way_[worker];
+}
+
+void Scheduler::reserve(const std::function<std::optional<Begun>(const CostedSpan&)>& first_begun) {
+  const auto keep = [this](const CostedSpan& span) {
+    if (span.begin < span.end || span.theory_seconds > 0) waiting_.push_back(span);
+  };
+  for (std::size_t left = waiting_.size(); left > 0; --left) {
+    CostedSpan span = waiting_.front();
+    waiting_.pop_front();
+    while (const std::optional<Begun> begun = first_begun(span)) {
+      CostedSpan before = span;
+      before.end = begun->begin;
+      before.ends_ensemble = false;
+      CostedSpan part = span;
+      part.begin = begun->begin;
+      part.end = begun->end;
+      part.ends_ensemble = span.ends_ensemble && part.end == span.end;
+      (begun->theory ? before : part).theory_seconds = 0;
+      keep(before);
+      parts_of(begun->worker) = {part};
+      ++busy_;
+      span.begin = part.end;
+      span.theory_seconds = 0;
+    }
+    keep(span);
+  }
 }
 
 // Takes about `seconds` of work off the front of a span: all of it, or an aligned subtree of whole groups.
@@ -91,7 +125,7 @@ CostedSpan Scheduler::cut(CostedSpan& span, double seconds) const {
   const double run_seconds = calibration.runs.factor() * span.run_seconds;
   const double theory_seconds = calibration.theory.factor() * span.theory_seconds;
   seconds =
-      std::max(seconds, static_cast<double>(under_way_.size()) * span.block_bytes * master_seconds_per_byte);
+      std::max(seconds, static_cast<double>(crowd_.workers) * span.block_bytes * master_seconds_per_byte);
   if (span.begin < span.end && expected_seconds(span) > seconds) {
     const double affordable = std::clamp((seconds - theory_seconds) / run_seconds, 1.0, 0x1p30);
     const std::uint32_t size = std::max(std::bit_floor(static_cast<std::uint32_t>(affordable)), span.group());
@@ -107,9 +141,9 @@ CostedSpan Scheduler::cut(CostedSpan& span, double seconds) const {
 }
 
 Bundle Scheduler::assign(std::size_t worker) {
-  std::vector<CostedSpan>& parts = under_way_.at(worker);
+  std::vector<CostedSpan>& parts = parts_of(worker);
   require(parts.empty(), "a worker has one bundle at a time");
-  const double target = bundle_seconds();
+  const double target = bundle_seconds(worker >= own_workers_);
   Bundle bundle;
   double filled = 0;
   while (!waiting_.empty() && parts.size() < most_tasks_in_a_bundle) {
@@ -133,8 +167,10 @@ Bundle Scheduler::assign(std::size_t worker) {
                             .theory = part.theory_seconds > 0,
                             .ends_ensemble = part.ends_ensemble});
   }
-  bundle.budget_seconds =
-      parts.size() == 1 && filled > target ? 2 * filled : std::min(3 * target, longest_budget);
+  bundle.budget_seconds = parts.size() == 1 && filled > target
+                              ? 2 * filled
+                              : std::min(3 * target, std::max(longest_budget, 1.25 * target));
+  bundle.expected_seconds = filled;
   busy_ += parts.empty() ? 0 : 1;
   return bundle;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <unordered_set>
 #include <vector>
 
@@ -36,6 +37,20 @@ class Scheduler {
   /// Takes a worker's answer to its bundle. What it did not do is handed out again, unless its point failed.
   void report(std::size_t worker, const std::vector<TaskProgress>& progress);
 
+  /// Workers beyond those that it was made with are guests, whose bundles last longer.
+  void set_crowd(Crowd crowd) { crowd_ = crowd; }
+
+  /// A part of a waiting span that a worker has already.
+  struct Begun {
+    std::size_t worker = 0;
+    std::uint32_t begin = 0;
+    std::uint32_t end = 0;
+    bool theory = false;
+  };
+
+  /// Asks of all waiting work for the first such part, and makes each the bundle of its worker.
+  void reserve(const std::function<std::optional<Begun>(const CostedSpan&)>& first_begun);
+
   bool has_waiting_work() const { return !waiting_.empty(); }
   std::size_t busy_workers() const { return busy_; }
   std::size_t failed_points() const { return failed_.size(); }
@@ -64,7 +79,8 @@ class Scheduler {
     Calibration runs;
   };
 
-  double bundle_seconds() const;
+  std::vector<CostedSpan>& parts_of(std::size_t worker);
+  double bundle_seconds(bool for_guest) const;
   CostedSpan cut(CostedSpan& span, double seconds) const;
   double expected_seconds(const CostedSpan& span) const;
   void account(const CostedSpan& span, double sign);
@@ -74,6 +90,8 @@ class Scheduler {
   std::vector<std::vector<CostedSpan>> under_way_;  // By worker.
   std::vector<PlanCalibration> calibrations_;
   std::unordered_set<std::uint64_t> failed_;
+  std::size_t own_workers_;
+  Crowd crowd_;
   std::size_t busy_ = 0;
   double spent_ = 0;
 };

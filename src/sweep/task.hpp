@@ -19,16 +19,21 @@ struct Task {
   bool theory = false;
   bool ends_ensemble = false;  ///< The point has no runs after these.
   Engine engine = Engine::none;
-  std::vector<double> values;  ///< The point itself: workers hold no table of points.
+  std::vector<double> values;             ///< The point itself: workers hold no table of points.
+  std::vector<std::string> saved_states;  ///< The names of those that the point has, sorted.
 
-  void transfer(Transfer& io) { io(plan, point, begin, end, theory, ends_ensemble, engine, values); }
+  void transfer(Transfer& io) {
+    io(plan, point, begin, end, theory, ends_ensemble, engine, values, saved_states);
+  }
 };
 
 struct Bundle {
   std::vector<Task> tasks;
   double budget_seconds = 0;  ///< After this long, the worker reports what it has and gives back the rest.
+  double expected_seconds = 0;
+  bool isolated = false;  ///< To be computed in a process of its own, since it may kill that.
 
-  void transfer(Transfer& io) { io(tasks, budget_seconds); }
+  void transfer(Transfer& io) { io(tasks, budget_seconds, expected_seconds, isolated); }
 };
 
 /// How far a task got. Its theory comes before its runs.
@@ -53,18 +58,34 @@ struct Report {
 struct Briefing {
   std::vector<PortableHeader> studies;  ///< By plan number.
   std::string state_folder;             ///< Empty if states are not to be saved.
-  std::vector<std::string> saved_states;
   double seconds_between_saves = 2;
+  std::vector<std::string>
+      worker_command;  ///< For isolated bundles; empty if this program cannot serve them.
 
-  void transfer(Transfer& io) { io(studies, state_folder, saved_states, seconds_between_saves); }
+  void transfer(Transfer& io) { io(studies, state_folder, seconds_between_saves, worker_command); }
+};
+
+/// What has become of a worker that answers.
+enum class Fate : std::uint8_t {
+  stays,
+  leaves,   ///< It takes no further bundle, unless it comes again as a newcomer.
+  stopped,  ///< It leaves, and may have saved the state of a run.
+  lost      ///< The same, and it has died or fallen silent, perhaps of its bundle.
 };
 
 struct Delivery {
   std::size_t worker = 0;
   Report report;
+  Fate fate = Fate::stays;
 };
 
-/// Workers as the master sees them. Each answers every bundle with one report.
+struct Crowd {
+  std::size_t workers = 0;   ///< Those that compute at one time, guests included.
+  double guest_seconds = 0;  ///< How long it takes to reach a guest, and so how long its bundles should last.
+};
+
+/// Workers as the master sees them. Each answers every bundle with one report. Those numbered from `size()`
+/// on are guests, which belong to other invocations.
 class Workers {
  public:
   virtual ~Workers() = default;
@@ -80,6 +101,16 @@ class Workers {
 
   /// Whether one of them was told to stop by someone other than the master.
   virtual bool wants_stop() const { return false; }
+
+  /// Those that have become idle otherwise than by a delivery.
+  virtual std::vector<std::size_t> take_newcomers() { return {}; }
+  virtual Crowd crowd() const { return {size()}; }
+
+  /// What guests have under way, or have finished, for an earlier master. Points are by its numbering.
+  virtual std::vector<Task> inherited_tasks() const { return {}; }
+
+  /// Makes one of those the bundle of a new worker, which is returned. `point` is by our numbering.
+  virtual std::size_t adopt(std::size_t /*index*/, std::uint32_t /*point*/) { return 0; }
 };
 
 }  // namespace etasweep

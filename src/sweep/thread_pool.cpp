@@ -5,6 +5,8 @@
 #include <chrono>
 #include <utility>
 
+#include "sweep/isolated_runner.hpp"
+
 namespace etasweep {
 
 ThreadPool::ThreadPool(Runner runner, std::size_t threads) : runner_(std::move(runner)), seats_(threads) {}
@@ -45,6 +47,7 @@ std::optional<Delivery> ThreadPool::receive(double seconds) {
 void ThreadPool::work(std::size_t worker) {
   ::pthread_setname_np(::pthread_self(), "compute");  // For top -H, and for the benchmarks.
   Seat& seat = seats_[worker];
+  IsolatedRunner isolated(runner_);
   std::unique_lock lock(mutex_);
   while (true) {
     seat.wake.wait(lock, [&] { return closing_ || seat.bundle; });
@@ -52,7 +55,10 @@ void ThreadPool::work(std::size_t worker) {
     const Bundle bundle = *std::exchange(seat.bundle, std::nullopt);
     lock.unlock();
     try {
-      Report report = runner_.run(bundle, StopToken(stopping_));
+      const StopToken stop(stopping_);
+      Report report = bundle.isolated && !runner_.briefing().worker_command.empty()
+                          ? isolated.run(bundle, stop)
+                          : runner_.run(bundle, stop);
       lock.lock();
       deliveries_.push_back({worker, std::move(report)});
     } catch (...) {

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "store/state_names.hpp"
+
 namespace etasweep {
 namespace {
 
@@ -44,6 +46,13 @@ Workload::Workload(std::vector<PendingPlan> pending_plans, const Models& models)
 void Workload::fill_in(Task& task) const {
   task.engine = plans_[task.plan].engines[task.point];
   task.values = plans_[task.plan].points.row(task.point);
+  if (saved_states_.empty()) return;
+  const StudyHeader& header = plans_[task.plan].study.header;
+  const Point point(header.schema(), task.values);
+  const auto first_from = [&](std::uint32_t run) {
+    return std::ranges::lower_bound(saved_states_, state_name_start(header, point, run));
+  };
+  task.saved_states.assign(first_from(task.begin), first_from(task.end));
 }
 
 std::vector<PortableHeader> Workload::headers() const {

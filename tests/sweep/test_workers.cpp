@@ -1,6 +1,7 @@
 #include <fstream>
 #include <map>
 
+#include "lease/site.hpp"
 #include "store/journal.hpp"
 #include "support/catch.hpp"
 #include "support/scratch_folder.hpp"
@@ -36,7 +37,8 @@ Swept sweep_on_threads(const Study& study, std::size_t threads, Briefing briefin
   ThreadPool pool(Runner(briefing, {study.header.model}), threads);
   Swept swept;
   const MasterHooks hooks{.store = [&](std::string_view frames) { swept.frames += frames; },
-                          .tell = [&](const std::string& message) { swept.messages.push_back(message); }};
+                          .tell = [&](const std::string& message) { swept.messages.push_back(message); },
+                          .saved_states = [&] { return lease::this_site().list(briefing.state_folder); }};
   swept.outcome = run_sweep(workload, pool, hooks, stop);
   return swept;
 }
@@ -110,7 +112,6 @@ TEST_CASE("a long run that is stopped goes on from its saved state") {
   stopper.join();
   REQUIRE_FALSE(stopped.outcome.finished);
   const std::filesystem::path state = std::filesystem::directory_iterator(briefing.state_folder)->path();
-  briefing.saved_states = {state.filename()};
 
   const bool damaged = GENERATE(false, true);
   if (damaged) std::ofstream(state, std::ios::app) << 'x';
