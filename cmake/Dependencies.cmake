@@ -18,6 +18,9 @@ set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS C)
 
 find_package(HDF5 REQUIRED COMPONENTS C HL)
+if(HDF5_VERSION VERSION_LESS 1.10.7) # For H5Pset_file_locking.
+  message(FATAL_ERROR "etasweep needs HDF5 1.10.7 or later, but found ${HDF5_VERSION}")
+endif()
 add_library(etasweep_hdf5 INTERFACE)
 target_include_directories(etasweep_hdf5 SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
 target_link_libraries(etasweep_hdf5 INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES})
