@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -23,11 +24,29 @@ void on_stop_signal(int number) {
   stop_flag = true;
 }
 
-void catch_signal(int number, int flags) {
+void catch_signal(int number) {
   struct sigaction action {};
   action.sa_handler = on_stop_signal;
-  action.sa_flags = SA_RESTART | flags;
+  action.sa_flags = SA_RESTART;
   ::sigaction(number, &action, nullptr);
+}
+
+// One Ctrl-C can arrive twice: from the terminal, and from a parent that passes it on, as `report` does.
+void on_interrupt(int number, siginfo_t* origin, void* /*context*/) {
+  static std::atomic<bool> from_parent = false;
+  static std::atomic<bool> from_others = false;
+  if ((origin->si_pid == ::getppid() ? from_parent : from_others).exchange(true)) {
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+  }
+  on_stop_signal(number);
+}
+
+void catch_interrupt() {
+  struct sigaction action {};
+  action.sa_sigaction = on_interrupt;
+  action.sa_flags = SA_RESTART | SA_SIGINFO;
+  ::sigaction(SIGINT, &action, nullptr);
 }
 
 std::optional<long> slurm_end_time() {
@@ -52,12 +71,12 @@ std::optional<long> slurm_end_time() {
 }  // namespace
 
 StopToken catch_stop_signals() {
-  catch_signal(SIGUSR1, 0);
-  catch_signal(SIGTERM, 0);
-  catch_signal(SIGALRM, 0);
-  catch_signal(SIGINT, static_cast<int>(SA_RESETHAND));
-  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) catch_signal(SIGHUP, 0);  // nohup keeps its meaning.
-  std::signal(SIGPIPE, SIG_IGN);                                         // A lost log is no reason to stop.
+  catch_signal(SIGUSR1);
+  catch_signal(SIGTERM);
+  catch_signal(SIGALRM);
+  catch_interrupt();
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) catch_signal(SIGHUP);  // nohup keeps its meaning.
+  std::signal(SIGPIPE, SIG_IGN);                                      // A lost log is no reason to stop.
   return StopToken(stop_flag);
 }
 
