@@ -89,6 +89,7 @@ def curve_speedup(bench: Bench, engine: str, n: int, target: float | None, again
 def measure_reduced(bench: Bench) -> Iterator[Result]:
     yield curve_speedup(bench, "reduced", 200, 150)
     yield curve_speedup(bench, "reduced", 1000, 3000)
+    yield curve_speedup(bench, "reduced", 1000, None, "BLAS with B formed once")
 
 
 def measure_direct(bench: Bench) -> Iterator[Result]:
