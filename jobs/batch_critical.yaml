@@ -4,7 +4,7 @@ model: batch
 measure: critical
 seed: 1
 params:
-  N: [25, 100, 400, 1600]
+  N: [25, 100, 400, 1600, 6400, 25600]
 cases:
   - alpha: {from: 0.25, to: 4, step: 0.125}  # theory alone
-  - {alpha: [0.25, 0.5, 1, 1.5, 2, 3, 4], runs: 500}
+  - {alpha: [0.25, 0.5, 1, 1.5, 2, 3, 4], runs: 512}

@@ -11,4 +11,4 @@ params:
   epsilon: 0.1  # t_train is not wanted here, so let it end soon
 cases:
   - alpha: {from: 0.25, to: 4, step: 0.125}  # theory alone
-  - {alpha: [0.5, 1.5, 2.5, 3.5], runs: 64}
+  - {alpha: [0.5, 1.5, 2.5, 3.5], runs: 1024}

@@ -12,4 +12,4 @@ params:
   alpha: {from: 0.25, to: 4, step: 0.125}
 cases:
   - weight_decay: [0, {from: 0.01, to: 10, count: 61, spacing: log}]  # theory alone
-  - {alpha: [0.5, 1.5, 3], weight_decay: {from: 0.01, to: 10, count: 7, spacing: log}, runs: 64}
+  - {alpha: [0.5, 1.5, 3], weight_decay: {from: 0.01, to: 10, count: 7, spacing: log}, runs: 2048}

@@ -1,7 +1,7 @@
 # Bös and Opper, eq. 17: training diverges above eta_max = 2 / xi_max, which is eta = 2 in relative units.
 model: batch
 measure: curve
-runs: 200
+runs: 1024
 seed: 1
 params:
   alpha: 1.5

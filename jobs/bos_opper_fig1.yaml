@@ -2,7 +2,7 @@
 # generalisation error passes through a minimum. The paper's parameters.
 model: batch
 measure: curve
-runs: 400
+runs: 4096
 seed: 1
 params:
   alpha: 1.5

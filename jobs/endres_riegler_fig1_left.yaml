@@ -11,4 +11,6 @@ params:
   N: 1000
 cases:
   - eta: {from: 0.05, to: 4.5, step: 0.05}  # theory alone
-  - {eta: {from: 0.5, to: 4.5, step: 0.5}, runs: 16}
+  - {eta: {from: 0.5, to: 4.5, step: 0.5}, runs: 32}
+  - {eta: 0.5, runs: 256}  # Where the rate is small, noise counts most,
+  - {eta: 4, N: 16000, runs: 32}  # and close to the critical rate finite size does.

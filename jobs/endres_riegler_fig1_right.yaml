@@ -1,8 +1,8 @@
 # Endres and Riegler, Fig. 1 (right): learning curves with the second layer on the slow and on the fast
-# time scale. The paper's parameters, start, number of runs and Gaussian closure.
+# time scale. The paper's parameters, start and Gaussian closure.
 model: online
 measure: curve
-runs: 100
+runs: 1024
 seed: 1
 keep: [runs]
 params:

@@ -2,7 +2,7 @@
 # The paper's parameters. It gives no start for the bias, which is 0 here.
 model: online
 measure: curve
-runs: 100
+runs: 256
 seed: 1
 keep: [runs]
 params:

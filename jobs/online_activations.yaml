@@ -1,7 +1,7 @@
 # Learning curves for each activation function of the student, from an erf teacher and from a relu teacher.
 model: online
 measure: curve
-runs: 64
+runs: 256
 seed: 1
 params:
   N: 2000

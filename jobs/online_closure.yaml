@@ -12,5 +12,5 @@ params:
   w0: 0.5
   alpha: {from: 0.5, to: 16, step: 0.5}
 cases:
-  - {closure: exact, runs: 1000}
+  - {closure: exact, runs: 8192}
   - closure: gaussian  # the closure is a matter of theory, so the same runs serve both

@@ -4,7 +4,7 @@
 #   etasweep run jobs/online_converged.yaml && etasweep plot online_converged.h5
 model: online
 measure: curve
-runs: 64
+runs: 128
 seed: 1
 params:
   alpha: {from: 1, to: 40, step: 1}

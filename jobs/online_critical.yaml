@@ -9,4 +9,4 @@ params:
   horizon: 50
 cases:
   - eta_w: {from: 0.05, to: 3.3, step: 0.05}  # theory alone
-  - {eta_w: [0.5, 1, 1.5, 2, 2.5], runs: 16}
+  - {eta_w: [0.5, 1, 1.5, 2, 2.5], runs: 32}

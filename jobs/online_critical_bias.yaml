@@ -10,4 +10,4 @@ params:
   horizon: 50
 cases:
   - eta_bias: {from: 0.1, to: 4, step: 0.1}  # theory alone
-  - {eta_bias: [0.5, 1, 1.5, 2, 2.5], runs: 16}
+  - {eta_bias: [0.5, 1, 1.5, 2, 2.5], runs: 32}

@@ -1,7 +1,7 @@
 # With noisy labels a constant rate leaves an error of order eta. A rate that falls as 1/alpha removes it.
 model: online
 measure: curve
-runs: 64
+runs: 128
 seed: 1
 params:
   N: 500

@@ -2,7 +2,7 @@
 # scales of the bias.
 model: online
 measure: stability
-runs: 16
+runs: 32
 seed: 1
 params:
   eta: {from: 0.4, to: 7.2, step: 0.4}

@@ -2,7 +2,7 @@
 # time scales of the second layer.
 model: online
 measure: stability
-runs: 16
+runs: 32
 seed: 1
 params:
   eta: {from: 0.3, to: 4.5, step: 0.3}

@@ -2,7 +2,6 @@
 # runs * w_sem^2, tends to w_var_theory as N grows, while on the slow scale it falls as 1/N.
 model: online
 measure: curve
-runs: 1000
 seed: 1
 params:
   N: [100, 200, 400, 800, 1600, 3200, 6400]
@@ -12,3 +11,6 @@ params:
   R0: 0.5
   w0: 0.5
   alpha: 2
+cases:
+  - runs: 1000
+  - {scaling: fast, N: 6400, runs: 32768}

@@ -2,7 +2,6 @@
 
 import argparse
 import signal
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from .errors import InputError
 from .figures.draw import draw
 from .figures.plan import Options
 from .files import replace_file
-from .report.contents import JOBS, SECTIONS
+from .report import contents, sweep
 from .report.page import Page, tally
 from .report.results import Results
 
@@ -40,6 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     report.add_argument("-o", "--output", type=Path, default=Path("report.html"))
     report.add_argument("--program", help="the etasweep program; without it nothing is computed")
     report.add_argument("--threads")
+    report.add_argument("--extra", action="extend", type=split_names, default=[])
     for name in ("archive", "jobs", "figures"):
         report.add_argument(f"--{name}", type=Path)
     return parser
@@ -70,35 +70,43 @@ def _plot(arguments: argparse.Namespace) -> int:
     return DONE
 
 
-def _run_jobs(arguments: argparse.Namespace, archive: Path) -> int:
-    """Returns the exit status of `etasweep run`, which reuses whatever the archive holds."""
+def _run_jobs(arguments: argparse.Namespace, archive: Path, jobs: Sequence[str]) -> tuple[int, bool]:
+    """The exit status of `etasweep run`, which reuses what the archive holds, and whether it ended."""
     if arguments.jobs is None:
         raise InputError("--program needs --jobs, the folder of the job files")
-    files = [str(arguments.jobs.absolute() / f"{job}.yaml") for job in JOBS]
+    files = {job: path for job in jobs if (path := sweep.job_file(arguments.jobs, job))}
+    if not files:
+        raise InputError(f"{arguments.jobs} has none of the report's job files, such as {jobs[0]}.yaml")
+    if absent := [f"{job}.yaml" for job in jobs if job not in files]:
+        _say(f"note: {arguments.jobs} lacks {', '.join(absent)}, so nothing is computed for them")
     threads = [f"--threads={arguments.threads}"] if arguments.threads is not None else []
-    with subprocess.Popen([arguments.program, "run", *files, f"--output={archive}", *threads]) as sweep:
-        stops = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1)
-        handlers = {stop: signal.signal(stop, lambda *_: sweep.send_signal(signal.SIGUSR1)) for stop in stops}
-        status = sweep.wait()
-    for stop, handler in handlers.items():
-        signal.signal(stop, handler)
-    return status if status >= 0 else STOPPED
+    earlier = sweep.invocations(archive)
+    status = sweep.run([arguments.program, "run", *map(str, files.values()), f"--output={archive}", *threads])
+    if status < 0:
+        _say(f"stopped by {signal.Signals(-status).name}; run the same command again to go on")
+        return STOPPED, False
+    # Where points have failed there is still a report, which says what it lacks.
+    partly = status == FAILED and sweep.ended_with_failed_points(archive, list(files), earlier)
+    return status, status == DONE or partly
 
 
 def _report(arguments: argparse.Namespace) -> int:
     output = arguments.output
     archive = arguments.archive or output.parent / f"{output.stem}.h5"
     _check_output(output, [".html", ".htm"], archive)
-    status = _run_jobs(arguments, archive) if arguments.program else DONE
-    # Where points have failed there is still a report, which says what it lacks.
-    if status not in (DONE, FAILED) or (status == FAILED and not archive.exists()):
+    sections = contents.chosen(contents.SECTIONS, arguments.extra)
+    status, ended = (
+        _run_jobs(arguments, archive, contents.jobs(sections)) if arguments.program else (DONE, True)
+    )
+    if not ended:
         return status
-    page = Page(SECTIONS, Results(archive), arguments.jobs, arguments.figures)
+    left_out = [name for name in contents.extras(contents.SECTIONS) if name not in contents.extras(sections)]
+    page = Page(sections, Results(archive), arguments.figures, left_out)
     if arguments.figures:
         arguments.figures.mkdir(parents=True, exist_ok=True)
     replace_file(output, page.html().encode(errors="replace"))
-    _say(f"wrote {output}; {tally(page.rulings)}")
-    return status
+    _say("\n".join([*page.faults, f"wrote {output}; {tally(page.rulings)}"]))
+    return FAILED if page.faults else status
 
 
 def main(words: Sequence[str]) -> int:
@@ -112,4 +120,5 @@ def main(words: Sequence[str]) -> int:
         _say(f"etasweep {arguments.command}: {error}")
         return FAILED
     except KeyboardInterrupt:
+        _say(f"etasweep {arguments.command}: stopped by SIGINT")
         return STOPPED

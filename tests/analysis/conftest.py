@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-import yaml
+from support.report_worlds import reduced
 
 SMALL_STUDIES = {
     "curves": {
@@ -81,43 +81,17 @@ def own_archive(small_archive, tmp_path):
     return shutil.copy(small_archive, tmp_path / "own.h5")
 
 
-# For the jobs whose cost is in their grid or their theory.
-COARSE_RATES = {"eta": {"from": 0.2, "to": 5, "count": 9}}
-COARSER = {
-    "batch_phase": {"alpha": {"from": 0.25, "to": 4, "count": 9}},
-    "online_activations": {"alpha": [0, 1, 2, 4, 8]},
-    "online_converged": COARSE_RATES,
-    "online_fast_committee": {"alpha": [2, 4, 8, 16]},
-    "online_phase": COARSE_RATES,
-    "online_phase_bias": COARSE_RATES,
-}
-
-
-def shrink(block):
-    """Fewer runs, shorter ones, and no large networks."""
-    if isinstance(block.get("N"), list):
-        block["N"] = [size for size in block["N"] if size <= 1000]
-    for key, most in {"runs": 8, "N": 1000, "horizon": 10, "t_max": 20000}.items():
-        if key in block and not isinstance(block[key], list):
-            block[key] = min(float(block[key]), most)
-
-
 @pytest.fixture(scope="session")
 def reduced_jobs(session_etasweep):
-    folder = session_etasweep.folder / "jobs"
-    folder.mkdir()
-    for path in (session_etasweep.root / "jobs").glob("*.yaml"):
-        job = yaml.safe_load(path.read_text(encoding="utf-8"))
-        job["params"] |= COARSER.get(path.stem, {})
-        for block in (job, job["params"], *job.get("cases", [])):
-            shrink(block)
-        text = "# <b>reduced</b> & $small$\n" + yaml.safe_dump(job, sort_keys=False)
-        (folder / path.name).write_text(text, encoding="utf-8")
+    source, folder = session_etasweep.root / "jobs", session_etasweep.folder / "jobs"
+    shutil.copytree(source, folder)
+    for path in folder.rglob("*.yaml"):
+        path.write_text(reduced(path), encoding="utf-8")
     return folder
 
 
 @pytest.fixture(scope="session")
-def reduced_report(session_etasweep, reduced_jobs):
-    """The report's page; its archive, which holds every example job, is beside it."""
-    session_etasweep("report", "--jobs", reduced_jobs, "-o", "reduced.html")
-    return session_etasweep.folder / "reduced.html"
+def reduced_archive(session_etasweep, reduced_jobs):
+    """Every example job, at a small size."""
+    session_etasweep("run", *sorted(reduced_jobs.rglob("*.yaml")), "-o", "reduced.h5")
+    return session_etasweep.folder / "reduced.h5"

@@ -35,10 +35,14 @@ def test_the_tutorial_runs_and_prints_what_it_shows(etasweep):
     grown = load(etasweep.folder / "first.h5", "first")
     assert dict(grown.eg_mean.sizes) == {"eta": 3, "N": 2, "t": 21}
     assert (grown.runs == 400).all()
+    fast = load(etasweep.folder / "first.h5", "layers", where=["scaling=fast", "alpha>0"])
+    gap = (fast.eg_mean / fast.eg_theory).max("alpha")
+    assert (gap.sel(R0=float("nan")) > 2).all()
+    assert gap.sel(R0=0.1, N=8000) < min(1.2, gap.sel(R0=0.1, N=500))
     assert {"first.png", "map.pdf", "edge.png"} <= {path.name for path in etasweep.folder.iterdir()}
 
 
-def test_each_picture_of_the_gallery_has_a_command_that_draws_it(etasweep, reduced_report, monkeypatch):
+def test_each_picture_of_the_gallery_has_a_command_that_draws_it(etasweep, reduced_archive, monkeypatch):
     page = (etasweep.root / "docs/gallery.md").read_text(encoding="utf-8")
     pairs = re.findall(r"!\[.*\]\((images/.*)\)\n\n```sh\n(?:.*\n)*?etasweep (plot .*)\n```", page)
     assert len(pairs) == page.count("![") > 0
@@ -48,6 +52,6 @@ def test_each_picture_of_the_gallery_has_a_command_that_draws_it(etasweep, reduc
         _, archive, *options = shlex.split(command)
         study = archive.removesuffix(".h5")
         assert f"etasweep run jobs/{study}.yaml" in page
-        words = ["plot", str(reduced_report.with_suffix(".h5")), "--study", study, "--dpi", "30", *options]
+        words = ["plot", str(reduced_archive), "--study", study, "--dpi", "30", *options]
         assert command_line.main(words) == 0
         assert (etasweep.folder / picture.removeprefix("images/")).is_file()

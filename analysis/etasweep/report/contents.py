@@ -1,7 +1,37 @@
 """The sections of the report, and the jobs that they need."""
 
-from . import beyond, bos_opper, endres_riegler, open_questions, phase_diagrams
+from collections.abc import Sequence
+from dataclasses import replace
 
-SECTIONS = [part.SECTION for part in (bos_opper, endres_riegler, phase_diagrams, open_questions, beyond)]
+from ..errors import InputError, unknown
+from . import beyond, bos_opper, endres_riegler, finite_size, open_questions, phase_diagrams
+from .exhibit import Section
 
-JOBS = list(dict.fromkeys(job for section in SECTIONS for each in section.exhibits for job in each.jobs))
+# The two papers come first.
+SECTIONS = [
+    bos_opper.SECTION,
+    endres_riegler.SECTION,
+    finite_size.SECTION,
+    phase_diagrams.SECTION,
+    open_questions.SECTION,
+    beyond.SECTION,
+]
+
+
+def extras(sections: Sequence[Section]) -> list[str]:
+    return sorted({each.extra for section in sections for each in section.exhibits} - {""})
+
+
+def chosen(sections: Sequence[Section], wanted: Sequence[str]) -> list[Section]:
+    """The sections with their usual exhibits, and with those of the extras that are wanted."""
+    known = extras(sections)
+    for name in wanted:
+        if name not in [*known, "all"]:
+            raise unknown("extra", name, [*known, "all"]) if known else InputError("the report has no extras")
+    shown = ["", *(known if "all" in wanted else wanted)]
+    parts = (replace(part, exhibits=[x for x in part.exhibits if x.extra in shown]) for part in sections)
+    return [part for part in parts if part.exhibits]
+
+
+def jobs(sections: Sequence[Section]) -> list[str]:
+    return list(dict.fromkeys(job for part in sections for each in part.exhibits for job in each.all_jobs))

@@ -7,10 +7,11 @@ import numpy as np
 from ..figures.canvas import INK, Canvas, Look
 from ..figures.labels import axis_label
 from ..figures.plan import Options
-from .evidence import agreement, noise_bound, power, together, with_error
+from .evidence import labelled, power, theory_agrees, together
 from .exhibit import Claim, Exhibit, Finding, Plot, Section, claim
+from .intervals import Verdict
 from .panels import draw_panel
-from .results import NoData, Results
+from .results import NoData, Results, Rows
 
 EARLY, DECAY = "batch_early_stopping", "batch_weight_decay"
 EXPONENT, UNITS, CLOSURE = "online_scaling_exponent", "online_critical_units", "online_closure"
@@ -18,8 +19,13 @@ EXPONENT, UNITS, CLOSURE = "online_scaling_exponent", "online_critical_units", "
 
 def _best_errors(results: Results) -> list[Any]:
     """α, and theory's error at early stopping and with the best weight decay on the grid."""
-    alpha, early = results.get(EARLY, "alpha eg_early_theory")
-    each, eg = results.get(DECAY, "alpha eg_theory")
+    stopped, decayed = results.rows(EARLY, over="alpha"), results.rows(DECAY, over="alpha weight_decay")
+    alpha, early, each, eg = (
+        stopped["alpha"],
+        stopped["eg_early_theory"],
+        decayed["alpha"],
+        decayed["eg_theory"],
+    )
     if not np.array_equal(np.unique(each), alpha):
         raise NoData(f"{EARLY} and {DECAY} have different values of alpha")
     return [alpha, early, np.array([eg[each == value].min() for value in alpha])]
@@ -30,7 +36,7 @@ def stopping_or_decay(results: Results) -> Canvas:
     left, right = canvas.axes
     chosen = "alpha=0.5,1.5,3"
     draw_panel(left, study, "weight_decay", "eg", ["alpha"], [chosen, "weight_decay>0"])
-    for value in results.get(EARLY, "eg_early_theory", chosen)[0]:
+    for value in results.rows(EARLY, chosen)["eg_early_theory"]:
         canvas.legend["theory for early stopping"] = left.axhline(
             value, color=INK, linestyle=":", linewidth=1
         )
@@ -50,30 +56,34 @@ def decay_wins(results: Results) -> Finding:
     loss = early / decay - 1
     where = f"most at α = {alpha[np.argmax(loss)]:g}"
     return (
-        loss.min() > 0 and loss.max() < 0.1,
+        Verdict.of(loss.min() > 0 and loss.max() < 0.1),
         f"early stopping is {loss.min():.1%} to {loss.max():.1%} worse, {where}",
     )
 
 
-@claim("Runs bear out both theories.", "their errors are within noise of theory, plus 2%")
+@claim("Runs bear out both theories.", "their mean errors are within 2% of theory")
 def both_agree(results: Results) -> Finding:
-    return together(agreement(results, EARLY, "eg_early", 0.02), agreement(results, DECAY, "eg", 0.02))
+    return together(
+        theory_agrees(results, EARLY, "eg_early", 0.02), theory_agrees(results, DECAY, "eg", 0.02)
+    )
 
 
 def _intermediate_claim(eta: float, regime: str) -> Claim:
-    def at_size(results: Results, size: int) -> Finding:
-        where = ("runs>0", f"eta={eta}", f"N={size}")
-        scaling, mean, sem, runs = results.get(EXPONENT, "scaling rate_mean rate_sem runs", *where)
-        inside = (scaling > 0) & (scaling < 1)
-        best, end = (np.argmin(np.where(among, mean, np.inf)) for among in (inside, ~inside))
-        noise = noise_bound(len(mean), runs[best]) * np.hypot(sem[best], sem[end])
-        rates = ", against ".join(f"{mean[i]:.3f} at s = {scaling[i]:g}" for i in (best, end))
-        return mean[end] - mean[best] > noise, f"N = {size}: {rates}"
+    where = ("runs>0", f"eta={eta}")
+
+    def at_size(results: Results, size: str) -> Finding:
+        inside, ends = (
+            results.rows(EXPONENT, size, scalings, *where, over="scaling").mean("rate").min()
+            for scalings in ("0<scaling<1", "scaling=0,1")
+        )
+        finding = inside.below(ends - 0.1 * abs(ends)), f"{inside}, against {ends}"
+        return labelled(size.replace("=", " = "), finding)
 
     return Claim(
         f"{regime}, an intermediate time scale converges faster than both the slow and the fast one.",
-        f"at η = {eta}, for each N the best 0 < s < 1 beats the better end by more than noise",
-        lambda results: together(*(at_size(results, size) for size in np.unique(results.get(EXPONENT, "N")))),
+        f"at η = {eta}, for each N the best 0 < s < 1 beats the rate of the better end by over 10%",
+        lambda results: together(*(at_size(results, size) for size in results.each(EXPONENT, "N", *where))),
+        hindsight=[EXPONENT],
     )
 
 
@@ -81,7 +91,7 @@ def critical_against_units(results: Results) -> Canvas:
     canvas = Canvas(1)
     axes = canvas.axes[0]
     draw_panel(axes, results.study(UNITS), "K", "eta_c", [], log=True)
-    (units,) = results.get(UNITS, "K")
+    units = results.rows(UNITS)["K"]
     (line,) = axes.plot(units, _quoted_rate(units), ":", color=Look.number(1).colour)
     canvas.legend[r"$\sqrt{3}\,\pi/(K - 1 + 3/\sqrt{5})$"] = line
     return canvas.finish()
@@ -93,43 +103,53 @@ def _quoted_rate(units: Any) -> Any:
 
 @claim("The critical rate falls as 1/K.", "for K ≥ 10 theory's power of K is within 0.05 of −1")
 def falls_as_one_over_k(results: Results) -> Finding:
-    units, critical = results.get(UNITS, "K eta_c_theory", "K>=10")
+    many, every = results.rows(UNITS, "K>=10", over="K"), results.rows(UNITS)
+    units, critical = many["K"], many["eta_c_theory"]
     exponent = power(units, critical)
-    every, exact = results.get(UNITS, "K eta_c_theory")
-    off = np.max(np.abs(_quoted_rate(every) / exact - 1))
-    return abs(exponent + 1) < 0.05, (
+    off = np.max(np.abs(_quoted_rate(every["K"]) / every["eta_c_theory"] - 1))
+    return Verdict.of(abs(exponent + 1) < 0.05), (
         f"the power is {exponent:.3f}, and K·η_c = {units[-1] * critical[-1]:.2f} at K = {units[-1]}; "
         f"the often quoted formula is up to {off:.1%} off"
     )
 
 
-@claim("Runs bear that out.", "the measured rates are within noise of theory, plus 1%")
+@claim("Runs bear that out.", "the measured rates are within 1% of theory")
 def units_agree(results: Results) -> Finding:
-    return agreement(results, UNITS, "eta_c", 0.01)
+    return theory_agrees(results, UNITS, "eta_c", 0.01)
+
+
+def _closure_and_runs(results: Results, closure: str, *where: str) -> tuple[Any, Rows]:
+    """The closure is a matter of theory, so the same runs serve both."""
+    theory, runs = (
+        results.rows(CLOSURE, f"closure={each}", *where, over="alpha") for each in (closure, "exact")
+    )
+    theory.require_alike(runs, "alpha")
+    return theory["eg_theory"], runs
 
 
 def closures(results: Results) -> Canvas:
     study, canvas = results.study(CLOSURE), Canvas(2)
     left, right = canvas.axes
     draw_panel(left, study, "alpha", "eg", ["closure"])
-    alpha, mean, sem = results.get(CLOSURE, "alpha eg_mean eg_sem", "runs>0")
-    right.fill_between(alpha, 1 - sem / mean, 1 + sem / mean, color="#CCCCCC", label="runs ± standard error")
     for index, closure in enumerate(["exact", "gaussian"]):
-        (theory,) = results.get(CLOSURE, "eg_theory", f"closure={closure}")
-        right.plot(alpha, theory / mean, color=Look.number(index).colour)
+        theory, runs = _closure_and_runs(results, closure)
+        right.plot(runs["alpha"], theory / runs["eg_mean"], color=Look.number(index).colour)
+    error = runs["eg_sem"] / runs["eg_mean"]
+    right.fill_between(runs["alpha"], 1 - error, 1 + error, color="#CCCCCC", label="runs ± standard error")
     right.set(xlabel=left.get_xlabel(), ylabel="theory / mean of runs")
     right.legend()
     return canvas.finish()
 
 
 def _closure_agrees(results: Results, closure: str) -> Finding:
-    (theory,) = results.get(CLOSURE, "eg_theory", f"closure={closure}", "alpha<=10")
-    mean, sem = results.get(CLOSURE, "eg_mean eg_sem", "runs>0", "alpha<=10")
-    holds = np.all(np.abs(mean - theory) <= 0.03 * theory + noise_bound(len(mean)) * sem)
-    return holds, f"at α = 10 it gives {theory[-1]:.5f}, and the runs {with_error(mean[-1], sem[-1])}"
+    theory, runs = _closure_and_runs(results, closure, "alpha<=10")
+    mean = runs.mean("eg")
+    gap = abs(mean / theory - 1).max()
+    last = f"at α = {runs['alpha'][-1]:g} it gives {theory[-1]:.3g}, and the runs {mean[-1]}"
+    return gap.below(0.03), f"they are at most {gap:%} apart; {last}"
 
 
-_CLOSE = "up to α = 10 the mean error is within noise of it, plus 3%"
+_CLOSE = "up to α = 10 the mean error is within 3% of it"
 
 
 @claim("The exact closure describes large networks.", _CLOSE)
@@ -149,9 +169,8 @@ SECTION = Section(
         Exhibit(
             "early_stopping_or_weight_decay",
             "Early stopping or weight decay?",
-            "The teacher tanh(5h), with N = 200. Left: the error after training to the end. Right: "
-            "what early "
-            "stopping at η = 0.01 loses against the best decay, in theory.",
+            "A {teacher} teacher of gain {gain}, with N = {N}. Left: the error after training to the end. "
+            "Right: what early stopping at η = {eta} loses against the best decay, in theory.",
             [EARLY, DECAY],
             stopping_or_decay,
             [decay_wins, both_agree],
@@ -174,7 +193,7 @@ SECTION = Section(
         Exhibit(
             UNITS,
             "How does the critical rate fall with K?",
-            "A soft committee machine, with runs at N = 500.",
+            "A soft committee machine, with runs at N = {N}.",
             [UNITS],
             critical_against_units,
             [falls_as_one_over_k, units_agree],
@@ -182,7 +201,7 @@ SECTION = Section(
         Exhibit(
             CLOSURE,
             "The Gaussian closure or the exact one?",
-            "A fast second layer at η = 2 and η_w = 1, from R(0) = 0.1, with runs at N = 4,000.",
+            "A fast second layer at η = {eta} and η_w = {eta_w}, from R(0) = {R0}, with runs at N = {N}.",
             [CLOSURE],
             closures,
             [exact_closure, gaussian_closure],

@@ -9,6 +9,7 @@ from ..figures.lines import draw_series, scale_values
 from ..figures.quantities import find_quantity
 from ..figures.scales import Axis
 from ..study import Study
+from .results import one_for_each
 
 
 def draw_panel(
@@ -23,6 +24,7 @@ def draw_panel(
 ) -> None:
     """A quantity against x, with a line for each value of `lines` and a legend of the panel's own."""
     rows, quantity = study.table(where=where), find_quantity(study, name)
+    one_for_each(study, rows, [x, *lines])
     axis = Axis.of(study, rows, x, log)
     handles = {}
     for index, (label, series) in enumerate(groups(study, rows, lines)):

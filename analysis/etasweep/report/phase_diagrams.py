@@ -1,12 +1,11 @@
 """Phase diagrams of the critical learning rate, for both models."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..figures.canvas import INK, Canvas, Look
-from .evidence import boundary_agreement, fit_line, noise_bound, with_error
+from .evidence import boundary_agreement, measured_power, sides_agree
 from .exhibit import Claim, Exhibit, Finding, Plot, Section, claim
 from .panels import draw_panel
 from .results import Results
@@ -14,11 +13,14 @@ from .results import Results
 CRITICAL, COLLAPSE, CONVERGED = "batch_critical", "batch_collapse", "online_converged"
 
 
-def _boundary_claim(job: str, scope: str = "", where: Sequence[str] = ()) -> Claim:
+def _boundary_claim(job: str) -> Claim:
+    def check(results: Results) -> Finding:
+        return boundary_agreement(results.rows(job, "runs>0", results.each(job, "N", "runs>0")[-1]), 0.1)
+
     return Claim(
-        f"The theoretical boundary divides the stable cells from the unstable ones{scope}.",
-        "most runs are on theory's side in every cell over 10% from the critical rate",
-        lambda results: boundary_agreement(results, job, 0.1, where),
+        "The theoretical boundary divides the stable cells from the unstable ones.",
+        "at the largest N, most runs are on theory's side in every cell over 10% from the critical rate",
+        check,
     )
 
 
@@ -33,9 +35,9 @@ def collapse(results: Results) -> Canvas:
     canvas = Canvas(2)
     left, right = canvas.axes
     draw_panel(left, results.study(COLLAPSE), "eta", "unstable", ["N"])
-    alpha, size, eta, mean, sem, theory = results.get(
-        COLLAPSE, "alpha N eta unstable_mean unstable_sem unstable_theory"
-    )
+    rows = results.rows(COLLAPSE, "scaling=relative")
+    names = ("alpha", "N", "eta", "unstable_mean", "unstable_sem", "unstable_theory")
+    alpha, size, eta, mean, sem, theory = (rows[name] for name in names)
     x = _edge_variable(alpha, size, eta)
     right.plot(np.sort(x), theory[np.argsort(x)], color=INK, label="Tracy–Widom, $1 - F_1$")
     for index, each in enumerate(np.unique(size)):
@@ -46,31 +48,22 @@ def collapse(results: Results) -> Canvas:
     return canvas.finish()
 
 
-@claim(
-    "Every size follows the Tracy–Widom law.",
-    "each unstable fraction is within binomial noise of it, plus 0.01",
-)
+@claim("Every size follows the Tracy–Widom law.", "each unstable fraction is within 0.01 of it")
 def collapses(results: Results) -> Finding:
-    mean, theory, runs = results.get(COLLAPSE, "unstable_mean unstable_theory runs")
-    gap = np.abs(mean - theory)
-    holds = np.all(gap <= 0.01 + noise_bound(len(gap)) * np.sqrt(theory * (1 - theory) / runs))
-    at_limit = [
-        results.value(COLLAPSE, f"unstable_{name}", "N=200", "eta=2") for name in ("mean", "sem", "theory")
-    ]
-    return holds, (
-        f"at most {gap.max():.3f} apart over {len(gap)} points; at η_max and N = 200, "
-        f"({with_error(100 * at_limit[0], 100 * at_limit[1])})% are unstable, theory {at_limit[2]:.1%}"
-    )
+    rows = results.rows(COLLAPSE, "runs>0")
+    gap = abs(rows.fraction("unstable_mean") - rows["unstable_theory"]).max()
+    return gap.below(0.01), f"they are at most {gap} apart, over {len(rows.frame)} points"
 
 
 @claim(
     "The critical rate approaches its limit as N^(−2/3).",
-    "at α = 1.5 the fitted power is within noise of that, plus 0.05",
+    "at α = 1.5 the fitted power is within 0.05 of that",
 )
 def edge_power(results: Results) -> Finding:
-    size, mean, sem, theory = results.get(CRITICAL, "N eta_c_mean eta_c_sem eta_c_theory", "alpha=1.5")
-    (slope, _), (error, _) = fit_line(np.log(size), np.log(mean - theory), sem / (mean - theory))
-    return abs(slope + 2 / 3) <= 0.05 + noise_bound() * error, f"the power is {with_error(slope, error)}"
+    rows = results.rows(CRITICAL, "alpha=1.5", "runs>0", over="N")
+    mean, sem, runs = rows.sample("eta_c")
+    slope = measured_power(rows["N"], mean - rows["eta_c_theory"], sem, runs)
+    return slope.near(-2 / 3, 0.05), f"the power is {slope}"
 
 
 @claim(
@@ -79,11 +72,9 @@ def edge_power(results: Results) -> Finding:
     "threshold",
 )
 def converges_in_time(results: Results) -> Finding:
-    largest = f"N={results.get(CONVERGED, 'N')[0].max()}"
-    theory, threshold, converged = results.get(CONVERGED, "eg_theory threshold converged", largest)
-    clear = (theory > 10 * threshold) | (theory < threshold / 10)
-    wrong = clear & ((converged > 0.5) != (theory < threshold))
-    return clear.any() and not wrong.any(), f"{wrong.sum()} of {clear.sum()} such cells are on the wrong side"
+    rows = results.rows(CONVERGED, results.each(CONVERGED, "N")[-1])
+    ratio = rows["eg_theory"] / rows["threshold"]
+    return sides_agree(rows.fraction("converged"), ratio < 1, (ratio > 10) | (ratio < 0.1))
 
 
 def _diagram(job: str, title: str, caption: str, *claims: Claim) -> Exhibit:
@@ -97,8 +88,9 @@ SECTION = Section(
         _diagram(
             "batch_phase",
             "Batch, over (α, η)",
-            "The fraction of training sets on which descent diverges. The line is η = 2/(1 + √α)².",
-            _boundary_claim("batch_phase", ", at N = 200", ["N=200"]),
+            "The fraction of training sets on which descent diverges. The line is the critical rate at "
+            "infinite N.",
+            _boundary_claim("batch_phase"),
         ),
         _diagram(
             CRITICAL,
@@ -110,7 +102,7 @@ SECTION = Section(
         Exhibit(
             COLLAPSE,
             "The Tracy–Widom collapse",
-            "α = 1.5. Left: the transition sharpens as N grows. Right: the same points, with the "
+            "α = {alpha}. Left: the transition sharpens as N grows. Right: the same points, with the "
             "largest stable "
             "eigenvalue 2/η measured from the centre μ of the spectral edge, in units of its width s.",
             [COLLAPSE],
@@ -120,18 +112,15 @@ SECTION = Section(
         _diagram(
             "online_phase",
             "On-line, over (η, η_w)",
-            "The fraction of runs in which a small departure from the teacher grows. Theory's "
-            "boundary is where the mean square "
-            "grows. Near η_w = 10/3 a fast w has heavy tails, so rare bursts make that mean and a "
-            "typical run of "
-            "finite size still converges.",
-            _boundary_claim("online_phase", ", for η_w ≤ 3", ["eta_w<=3"]),
-            _boundary_claim("online_phase", ", for η_w > 3", ["eta_w>3"]),
+            "The fraction of runs at N = {N} in which a small departure from the teacher grows. Theory's "
+            "boundary is where the mean square grows. Close to its own limit a fast w has heavy tails, so "
+            "rare bursts make that mean, and a typical run of finite size still converges.",
+            _boundary_claim("online_phase"),
         ),
         _diagram(
             "online_phase_bias",
             "On-line, over (η, η_ϑ)",
-            "The same with a trained bias, for a teacher with the bias φ = 1.",
+            "The same with a trained bias, for a teacher with the bias φ = {phi}.",
             _boundary_claim("online_phase_bias"),
         ),
         _diagram(
@@ -143,7 +132,7 @@ SECTION = Section(
         _diagram(
             CONVERGED,
             "On-line, the converged fraction",
-            "The fraction of runs from a random start whose error is below 10⁻³. The line is where "
+            "The fraction of runs whose error is below {threshold}, from R(0) = {R0}. The line is where "
             "theory's is.",
             converges_in_time,
         ),
