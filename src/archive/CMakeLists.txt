@@ -10,6 +10,6 @@ etasweep_module(archive
 
 # Apart, so that queries read an archive without knowing what a declaration is.
 etasweep_module(study_layout
-  SOURCES study_layout.cpp
+  SOURCES found_layout.cpp study_layout.cpp
   PUBLIC etasweep_archive etasweep_model
   PRIVATE etasweep_declaration_json)

@@ -55,6 +55,12 @@ std::vector<double> StudyReader::times() const {
   return time_name().empty() ? std::vector<double>() : dataset(time_name()).numbers();
 }
 
+StudyReader StudyReader::found() const {
+  if (!group_.has_group("found"))
+    throw InputError("study '" + name_ + "' has found nothing: its job has no 'search'");
+  return {name_, group_.group("found")};
+}
+
 std::vector<std::string> StudyReader::dimensions(const std::string& dataset) const {
   return split(group_.dataset(dataset).text_attribute("axes").value_or(dataset), ' ');
 }

@@ -35,6 +35,9 @@ class StudyReader {
   bool has(const std::string& dataset) const { return group_.has(dataset); }
   h5::Dataset dataset(const std::string& name) const { return group_.dataset(name); }
 
+  /// Its searches, as a study with a point for each. Throws InputError if it has none.
+  StudyReader found() const;
+
   /// The names of a dataset's axes, such as {"point", "alpha"}.
   std::vector<std::string> dimensions(const std::string& dataset) const;
 

@@ -103,11 +103,12 @@ h5::Dataset add_column(ArchiveWriter& archive, const h5::Group& group, const Con
                        const Column& column) {
   const Quantity& quantity = *column.quantity;
   const bool is_count = column.statistic == Statistic::count;
-  DatasetSpec spec{.name = column.name,
-                   .long_name = column.long_name(),
-                   .role = column.is_result() ? "result" : (is_count ? "bookkeeping" : "runs"),
-                   .type = is_count ? h5::Type::int32 : h5::Type::float64,
-                   .axes = {"point"}};
+  DatasetSpec spec{
+      .name = column.name,
+      .long_name = column.long_name(),
+      .role = column.is_result() ? "result" : (column.statistic == Statistic::runs ? "runs" : "bookkeeping"),
+      .type = is_count ? h5::Type::int32 : h5::Type::float64,
+      .axes = {"point"}};
   if (column.statistic == Statistic::runs) spec.axes.emplace_back("run");
   if (quantity.over_time) spec.axes.push_back(study.header.time_parameter()->name);
   spec.axes.insert(spec.axes.end(), quantity.dimensions.begin(), quantity.dimensions.end());
@@ -119,7 +120,7 @@ h5::Dataset add_column(ArchiveWriter& archive, const h5::Group& group, const Con
   dataset.set_attribute("quantity", quantity.name);
   describe_notation(dataset, quantity.notation, quantity.name);
   dataset.set_attribute("statistic", statistic_name(column.statistic));
-  constexpr const char* finite_sizes[] = {"inverse_n", "spectral_edge", "time_scale", "included"};
+  constexpr const char* finite_sizes[] = {"inverse_n", "spectral_edge", "time_scale", "included", "unknown"};
   if (column.statistic == Statistic::mean)
     dataset.set_attribute("finite_size", finite_sizes[static_cast<int>(quantity.finite_size)]);
   if (column.statistic == Statistic::mean && !quantity.censored_by.empty())
@@ -150,6 +151,22 @@ std::vector<DatasetSpec> bookkeeping_specs(const StudyHeader& header) {
 
 }  // namespace
 
+std::vector<std::string> write_parameters(ArchiveWriter& archive, const h5::Group& group,
+                                          const StudyHeader& header, const PointTable& points,
+                                          const std::vector<std::string>& left_out, StopToken stop) {
+  const Contents study{header, points, 0};
+  std::vector<std::string> parameters;
+  for (std::size_t i = 0; i < header.schema().size(); ++i) {
+    const Parameter& parameter = header.schema()[i];
+    if (parameter.is_time || !parameter.used_by(header.measure)) continue;
+    if (std::ranges::find(left_out, parameter.name) != left_out.end()) continue;
+    write_parameter(archive, group, study, i, stop);
+    if (!parameter.added_later || is_ever_set(study, i)) parameters.push_back(parameter.name);
+  }
+  group.set_attribute("parameters", join(parameters, " "));
+  return parameters;
+}
+
 StudyDatasets::StudyDatasets(ArchiveWriter& archive, const StudyHeader& header, const PointTable& points,
                              std::size_t most_runs, StopToken stop)
     : group(archive.root().create_group(header.name)), columns(result_columns(header)) {
@@ -172,15 +189,7 @@ StudyDatasets::StudyDatasets(ArchiveWriter& archive, const StudyHeader& header, 
     group.set_attribute("time", time->name);
   }
 
-  std::vector<std::string> parameters;
-  for (std::size_t i = 0; i < header.schema().size(); ++i) {
-    const Parameter& parameter = header.schema()[i];
-    if (parameter.is_time || !parameter.used_by(header.measure)) continue;
-    write_parameter(archive, group, study, i, stop);
-    if (!parameter.added_later || is_ever_set(study, i)) parameters.push_back(parameter.name);
-  }
-  group.set_attribute("parameters", join(parameters, " "));
-
+  const std::vector<std::string> parameters = write_parameters(archive, group, header, points, {}, stop);
   std::vector<std::string> names;
   for (const Column& column : columns) {
     results.push_back(add_column(archive, group, study, column));

@@ -22,6 +22,11 @@ struct StudyDatasets {
   std::map<std::string, h5::Dataset> bookkeeping;
 };
 
+/// Writes a dataset for each parameter, and returns the names that the group's `parameters` lists.
+std::vector<std::string> write_parameters(ArchiveWriter& archive, const h5::Group& group,
+                                          const StudyHeader& header, const PointTable& points,
+                                          const std::vector<std::string>& left_out, StopToken stop = {});
+
 /// It has no model; and if the archive is of format 1, no declaration either.
 StudyHeader read_study_header(const StudyReader& reader);
 

@@ -7,8 +7,8 @@
 namespace etasweep {
 namespace {
 
-constexpr std::array<std::string_view, 8> role_names = {"",      "size",  "rate",     "time_scale",
-                                                        "start", "error", "boundary", "probability"};
+constexpr std::array<std::string_view, 9> role_names = {
+    "", "size", "rate", "time_scale", "start", "error", "boundary", "probability", "divergence"};
 
 const std::map<std::string_view, Notation>& customs() {
   static const std::map<std::string_view, Notation> known = {
@@ -42,7 +42,7 @@ const std::map<std::string_view, Notation>& customs() {
       {"rate", {Role::none, "growth rate of the error", ""}},
       {"unstable", {Role::probability, "unstable fraction", ""}},
       {"converged", {Role::probability, "converged fraction", ""}},
-      {"diverged", {Role::probability, "diverged fraction", ""}},
+      {"diverged", {Role::divergence, "diverged fraction", ""}},
       {"t_early", {Role::none, "steps to early stopping", ""}},
       {"t_train", {Role::none, "steps to a low training error", ""}},
       {"escape_time", {Role::none, "escape time", R"(\alpha)"}},

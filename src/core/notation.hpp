@@ -15,6 +15,7 @@ enum class Role {
   error,        ///< A quantity that is positive and spans decades.
   boundary,     ///< A critical value of the rate.
   probability,  ///< A quantity between 0 and 1.
+  divergence,   ///< The fraction of runs that have diverged, and are missing from the means.
 };
 
 /// As the archive spells it; empty for none.

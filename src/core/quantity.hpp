@@ -22,6 +22,7 @@ enum class FiniteSize {
   time_scale,  ///< 1/N if the parameter `scaling` is 0 or 1, and else N^(-s) and N^(s-1); and from a random
                ///< start, N^(-1/2).
   included,    ///< The theory is itself that of the point's N: there is nothing to extrapolate.
+  unknown,     ///< `extrapolate` fits the power.
 };
 
 struct Quantity {

@@ -74,10 +74,12 @@ double Block::median_at(std::size_t cell) const {
   return *std::max_element(values.begin(), middle) / 2 + *middle / 2;
 }
 
-void Block::restore(std::size_t cell, double counted_runs, double stored_mean, double sem) {
+void Block::restore(std::size_t cell, double counted_runs, double stored_mean, double sem,
+                    double stored_squares) {
   count[cell] = counted_runs;
   mean[cell] = counted_runs > 0 ? stored_mean : 0;
   squares[cell] = counted_runs > 1 ? sem * sem * counted_runs * (counted_runs - 1) : 0;
+  if (!std::isnan(stored_squares)) squares[cell] = stored_squares;
 }
 
 void RunTree::add(Block block) {

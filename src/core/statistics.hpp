@@ -36,8 +36,9 @@ struct Block {
   /// Of the kept values that are not NaN; NaN if there are none.
   double median_at(std::size_t cell) const;
 
-  /// Restores a cell from what an archive stores.
-  void restore(std::size_t cell, double counted_runs, double stored_mean, double sem);
+  /// Restores a cell from what an archive stores. Format 1 has no squares, and its error gives them to
+  /// rounding.
+  void restore(std::size_t cell, double counted_runs, double stored_mean, double sem, double stored_squares);
 
   void transfer(Transfer& io) { io(begin, end, count, mean, squares, runs); }
 };

@@ -33,7 +33,7 @@ std::string introduction(const Study& study) {
 std::string reuse_line(const std::vector<PendingPlan>& plans) {
   std::uint64_t points = 0;
   Remainder total;
-  for (const auto& [plan, remainder] : plans) {
+  for (const auto& [plan, remainder, groundwork] : plans) {
     points += plan.points.size();
     total.points_reused += remainder.points_reused;
     total.runs_reused += remainder.runs_reused;

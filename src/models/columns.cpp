@@ -3,14 +3,19 @@
 namespace etasweep {
 
 std::string statistic_name(Statistic statistic) {
-  constexpr const char* names[] = {"theory", "mean", "sem", "median", "fraction", "count", "runs"};
+  constexpr const char* names[] = {"theory", "mean", "sem", "median", "fraction", "count", "runs", "squares"};
   return names[static_cast<int>(statistic)];
 }
 
 std::string Column::long_name() const {
-  constexpr const char* endings[] = {
-      ", theory",           ", mean over runs", ", standard error of the mean", ", median over runs", "",
-      ", runs in the mean", ", each run"};
+  constexpr const char* endings[] = {", theory",
+                                     ", mean over runs",
+                                     ", standard error of the mean",
+                                     ", median over runs",
+                                     "",
+                                     ", runs in the mean",
+                                     ", each run",
+                                     ", sum of squared deviations from the mean"};
   return quantity->description + endings[static_cast<int>(statistic)];
 }
 
@@ -26,7 +31,7 @@ std::vector<Column> result_columns(const StudyHeader& study) {
     if (quantity->ensemble == Ensemble::fraction)
       columns.push_back({quantity->name, quantity, Statistic::fraction});
     if (quantity->ensemble != Ensemble::mean) continue;
-    add({Statistic::mean, Statistic::sem, Statistic::count});
+    add({Statistic::mean, Statistic::sem, Statistic::count, Statistic::squares});
     if (study.keeps("runs")) add({Statistic::median, Statistic::runs});
   }
   return columns;

@@ -8,7 +8,7 @@
 
 namespace etasweep {
 
-enum class Statistic { theory, mean, sem, median, fraction, count, runs };
+enum class Statistic { theory, mean, sem, median, fraction, count, runs, squares };
 
 std::string statistic_name(Statistic statistic);
 
@@ -19,8 +19,8 @@ struct Column {
 
   std::string long_name() const;
 
-  /// False for X_count and X_runs, which tables leave out.
-  bool is_result() const { return statistic != Statistic::count && statistic != Statistic::runs; }
+  /// False for X_count, X_runs and X_squares, which tables leave out.
+  bool is_result() const { return statistic < Statistic::count; }
 };
 
 /// In declared order.

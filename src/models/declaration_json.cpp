@@ -25,7 +25,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Ensemble, {{Ensemble::mean, "mean"},
 NLOHMANN_JSON_SERIALIZE_ENUM(FiniteSize, {{FiniteSize::inverse_n, "inverse_n"},
                                           {FiniteSize::spectral_edge, "spectral_edge"},
                                           {FiniteSize::time_scale, "time_scale"},
-                                          {FiniteSize::included, "included"}})
+                                          {FiniteSize::included, "included"},
+                                          {FiniteSize::unknown, "unknown"}})
 
 namespace {
 

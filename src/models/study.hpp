@@ -52,6 +52,7 @@ Engine best_engine(const Request& request);
 /// A validated job.
 struct Study {
   StudyHeader header;
+  std::shared_ptr<const struct Adaptation> adaptation;  ///< Null for a plain grid.
   PointTable points;  ///< Sorted and distinct, with a column for each of the model's parameters.
   std::vector<std::uint32_t> runs;  ///< For each point.
   std::vector<Engine> engines;      ///< For each point.

@@ -1,6 +1,7 @@
 # The journal stands apart so that workers can write its records without linking HDF5.
 etasweep_module(journal
   SOURCES
+    evidence.cpp
     file.cpp
     journal.cpp
     records.cpp
@@ -12,6 +13,7 @@ etasweep_module(store
   SOURCES
     archive_paths.cpp
     catalog.cpp
+    groundwork.cpp
     load.cpp
     lock.cpp
     merge.cpp

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "archive/found_layout.hpp"
 #include "archive/study_layout.hpp"
 #include "models/widening.hpp"
 #include "store/replay.hpp"
@@ -14,7 +15,7 @@ namespace {
 void list_foreign_members(const StudyReader& reader, std::vector<std::string>& foreign) {
   for (const std::string& name : reader.group().members()) {
     const bool is_ours = reader.group().has_group(name)
-                             ? name == "network" || name == "unfinished"
+                             ? name == "network" || name == "found" || name == "unfinished"
                              : reader.dataset(name).text_attribute("role").has_value();
     if (!is_ours) foreign.push_back(reader.name() + "/" + name);
   }
@@ -36,6 +37,8 @@ class StudyLoader {
       load_status();
     }
     study_.points.compact();
+    study_.quest = read_quest(reader_);
+    study_.findings = read_findings(reader_);
   }
 
  private:

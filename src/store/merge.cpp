@@ -61,7 +61,7 @@ class StudyMerge {
     std::vector<std::uint32_t> rows(other_.points.size(), not_taken);
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const Point point = other_.point(row);
-      if (shard.count > 1 && !shard.owns(point)) continue;
+      if (shard.count > 1 && !shard.owns(point, other_.quest.moving)) continue;
       rows[row] = static_cast<std::uint32_t>(taken.size());
       taken.add(point.values());
     }
@@ -69,6 +69,10 @@ class StudyMerge {
     study_.join_times(other_.header.times);
     const std::vector<std::uint32_t> joined = study_.join_points(taken, names_of(other_.header.schema()));
     outcome_.changed |= study_.points.size() + study_.header.times.size() > size_before;
+    study_.pursue(other_.quest);
+    for (const auto& [row, finding] : other_.findings) {
+      if (rows[row] != not_taken) merge_finding(joined[rows[row]], finding);
+    }
     std::vector<bool> drops_own_pieces(study_.points.size());
     std::vector<Piece> taken_pieces;
     for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -124,6 +128,20 @@ class StudyMerge {
     own.in_plan = own.in_plan || theirs.in_plan;
     if (own.message == 0) own.message = theirs.message;
     if (own.engine == Engine::none) own.engine = theirs.engine;
+  }
+
+  // Both began with the same probes, so the search that has gone further includes the other.
+  void merge_finding(std::uint32_t row, const Finding& theirs) {
+    const auto progress = [](const Finding& finding) {
+      const strategy::Result& result = finding.result;
+      return std::tuple(
+          finding.runs_used, std::fmax(result.low - result.high, -infinity),
+          result.outcome != strategy::Outcome::searching && result.outcome != strategy::Outcome::failed);
+    };
+    const auto [own, added] = study_.findings.try_emplace(row, theirs);
+    const bool takes = progress(theirs) > progress(own->second);
+    if (takes) own->second = theirs;
+    outcome_.changed |= added || takes;
   }
 
   struct Choice {

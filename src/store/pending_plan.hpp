@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "store/records.hpp"
+#include "store/evidence.hpp"
 
 namespace etasweep {
 
@@ -27,6 +28,7 @@ struct Remainder {
 struct PendingPlan {
   Plan plan;
   Remainder remainder;
+  std::optional<Groundwork> groundwork;  ///< In place of a remainder, if the study is adaptive.
 };
 
 }  // namespace etasweep

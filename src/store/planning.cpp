@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "models/widening.hpp"
+#include "store/groundwork.hpp"
+#include "strategy/adaptation.hpp"
 
 namespace etasweep {
 namespace {
@@ -41,13 +43,23 @@ std::vector<std::string> conflicts_of(const StudyState& stored, const Study& stu
 
 }  // namespace
 
+bool Shard::owns(const Point& point, const std::vector<std::string>& moving) const {
+  if (moving.empty()) return hash64(point.lasting_identity()) % count == index;
+  std::vector<double> values = point.values();
+  for (const std::string& name : moving) values.at(find_parameter(point.schema(), name)) = 0;
+  return owns(Point(point.schema(), std::move(values)));
+}
+
+Quest quest_of(const Study& study) { return study.adaptation ? study.adaptation->quest : Quest(); }
+
 void keep_shard(Study& study, Shard shard) {
   if (shard.count == 1) return;
+  const Quest quest = quest_of(study);
   PointTable points(study.points.width());
   std::size_t kept = 0;
   for (std::size_t row = 0; row < study.points.size(); ++row) {
     const Point point = study.request(row).point;
-    if (!shard.owns(point)) continue;
+    if (!shard.owns(point, quest.moving)) continue;
     points.add(point.values());
     study.runs[kept] = study.runs[row];
     study.engines[kept++] = study.engines[row];
@@ -76,6 +88,7 @@ void refuse_conflicts(const Catalog& catalog, const std::vector<Study>& studies,
 std::vector<double> earlier_times(const Catalog& catalog, const Study& study) {
   const auto stored = catalog.studies.find(study.header.name);
   if (stored == catalog.studies.end() || study.header.times.empty()) return {};
+  if (study.adaptation) return stored->second.times_with_work();
   std::vector<bool> in_job(stored->second.points.size());
   for_each_stored(stored->second, study, [&](std::size_t, std::size_t row) { in_job[row] = true; });
   return stored->second.times_with_work(in_job);
@@ -87,6 +100,18 @@ bool is_stopped_overwrite(const Catalog& catalog, const std::vector<Study>& stud
     const auto found = catalog.studies.find(study.header.name);
     if (found == catalog.studies.end()) return false;
     const StudyState& stored = found->second;
+    if (study.adaptation) {
+      // Its points cannot be told beforehand, so it goes by what the last invocation was asked.
+      const Invocation last = catalog.invocations.empty() ? Invocation() : catalog.invocations.back();
+      if (last.job.find(study.resolved_job) == std::string::npos ||
+          last.command.find("--overwrite") == std::string::npos ||
+          !differences(stored.header, study.header).empty()) {
+        return false;
+      }
+      for (std::size_t row = 0; row < stored.points.size(); ++row)
+        unfinished = unfinished || !stored.assemble(row).complete();
+      continue;
+    }
     if (!differences(stored.header, study.header).empty() || stored.header.times != study.header.times ||
         stored.points.size() != study.points.size()) {
       return false;
@@ -111,11 +136,13 @@ Plan make_plan(const Catalog& catalog, const Study& study, const PlanOptions& op
     header.times = united(united(header.times, options.more_times), earlier_times(catalog, study));
   Plan plan = Plan::of(header, Recipe::of(header));
   plan.job_times = study.header.times;
+  plan.number = options.number;
+  plan.overwrite = overwrite;
+  plan.quest = quest_of(study);
+  if (study.adaptation) return plan;
   plan.points = study.points;
   plan.runs = study.runs;
   plan.engines = study.engines;
-  plan.number = options.number;
-  plan.overwrite = overwrite;
   if (stored == catalog.studies.end()) return plan;
   for_each_stored(stored->second, study, [&](std::size_t row, std::size_t stored_row) {
     const PointState& state = stored->second.states[stored_row];
@@ -124,6 +151,17 @@ Plan make_plan(const Catalog& catalog, const Study& study, const PlanOptions& op
     plan.engines[row] = state.engine;
   });
   return plan;
+}
+
+PendingPlan take_up(Catalog& catalog, Plan plan, Study study) {
+  PendingPlan pending{std::move(plan)};
+  if (study.adaptation) {
+    pending.groundwork = read_groundwork(catalog, pending.plan, std::move(study));
+  } else {
+    study = {};
+    pending.remainder = find_remainder(catalog, pending.plan);
+  }
+  return pending;
 }
 
 Remainder find_remainder(Catalog& catalog, const Plan& plan) {

@@ -10,12 +10,13 @@
 
 namespace etasweep {
 
-/// One of `count` disjoint parts of any sweep. A point belongs to a part by a hash of its identity alone.
+/// One of `count` disjoint parts of any sweep. A point belongs to a part by a hash of its identity alone,
+/// less the parameters that a search or refinement moves, so that each stays whole.
 struct Shard {
   std::uint32_t index = 0;
   std::uint32_t count = 1;
 
-  bool owns(const Point& point) const { return hash64(point.lasting_identity()) % count == index; }
+  bool owns(const Point& point, const std::vector<std::string>& moving = {}) const;
 };
 
 /// Drops the points that the shard does not own.
@@ -23,6 +24,9 @@ void keep_shard(Study& study, Shard shard);
 
 /// Throws InputError, naming each cause, if the studies cannot join those of the same name in the catalog.
 void refuse_conflicts(const Catalog& catalog, const std::vector<Study>& studies, const std::string& archive);
+
+/// Empty for a plain grid.
+Quest quest_of(const Study& study);
 
 /// The times at which any of the study's points has finished work.
 std::vector<double> earlier_times(const Catalog& catalog, const Study& study);
@@ -41,7 +45,10 @@ struct PlanOptions {
 /// has.
 Plan make_plan(const Catalog& catalog, const Study& study, const PlanOptions& options);
 
-/// Applies the plan to the catalog, in memory, and lists what it then lacks.
+/// Applies the plan to the catalog, in memory, which must not be published afterwards.
+PendingPlan take_up(Catalog& catalog, Plan plan, Study study);
+
+/// The same for a plain grid: lists what the catalog then lacks.
 Remainder find_remainder(Catalog& catalog, const Plan& plan);
 
 }  // namespace etasweep

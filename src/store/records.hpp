@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "archive/provenance.hpp"
+#include "core/quest.hpp"
 #include "core/statistics.hpp"
 #include "models/models.hpp"
 #include "models/study.hpp"
@@ -19,7 +20,9 @@ enum class RecordKind : std::uint8_t {
   theory = 3,
   block = 4,
   failure = 5,
-  forecast = 6
+  forecast = 6,
+  extension = 7,
+  finding = 9
 };
 
 /// The first record of a journal.
@@ -81,6 +84,7 @@ struct Plan {
   std::vector<Engine> engines;
   std::uint32_t number = 0;
   bool overwrite = false;
+  Quest quest;  ///< An adaptive study's plan has no points: extensions add them.
 
   /// A plan with no points yet.
   static Plan of(const StudyHeader& header, Recipe recipe);
@@ -90,10 +94,22 @@ struct Plan {
     io(recipe, job_times, parameters, points, runs, engines, number, overwrite);
     if (io.is_reading() && io.unread().empty()) return;  // Format 1.
     study.transfer_declaration(io);
+    io(quest);
   }
 };
 
-/// A theory, block or failure record.
+/// Adds points to the plan of an adaptive study, or runs to those that it has.
+struct Extension {
+  std::uint32_t plan = 0;
+  std::vector<std::uint32_t> numbers;  ///< By which later records name the points.
+  PointTable points;
+  std::vector<std::uint32_t> runs;
+  std::vector<Engine> engines;
+
+  void transfer(Transfer& io) { io(plan, numbers, points, runs, engines); }
+};
+
+/// A theory, block, failure or finding record.
 template <class Content>
 struct Outcome {
   std::uint32_t plan = 0;

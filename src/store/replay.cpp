@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <unordered_map>
 
 namespace etasweep {
 namespace {
@@ -34,6 +35,63 @@ void check_plan(const Plan& plan, const StudyHeader& header) {
     expect_in_journal(plan.points.compare(row - 1, plan.points, row) < 0);
 }
 
+// The points of an adaptive plan come a few at a time. They join the study all at once, at the journal's end,
+// so that the cost stays linear; until then, a point's row is its place in the order of their coming.
+class GrowingPlan {
+ public:
+  explicit GrowingPlan(Plan plan) : plan_(std::move(plan)) { expect_in_journal(plan_.runs.empty()); }
+
+  void extend(const Extension& more, bool first_time) {
+    const std::size_t size = more.numbers.size();
+    expect_in_journal(more.points.width() == plan_.points.width() && more.points.size() == size &&
+                      more.runs.size() == size && more.engines.size() == size);
+    has_begun_ = true;
+    for (std::size_t i = 0; i < size; ++i) {
+      const auto [entry, added] = rows_.try_emplace(more.numbers[i], plan_.runs.size());
+      if (added) {
+        plan_.points.add(more.points.row(i));
+        plan_.runs.push_back(0);
+        plan_.engines.push_back(more.engines[i]);
+        is_retried_.push_back(first_time);
+      }
+      plan_.runs[entry->second] = more.runs[i];
+    }
+  }
+
+  /// Empty if the point's extension was in a damaged stretch.
+  std::optional<Piece> piece_of(std::uint32_t number) const {
+    const auto found = rows_.find(number);
+    if (found == rows_.end()) return std::nullopt;
+    return Piece{.row = found->second, .engine = plan_.engines[found->second]};
+  }
+
+  /// Returns the study's row for each of its own.
+  std::vector<std::uint32_t> join(StudyState& study) {
+    std::vector<std::uint32_t> rows = plan_.points.sort_unique();
+    expect_in_journal(plan_.points.size() == rows.size());
+    const std::vector<std::uint32_t> runs = plan_.runs;
+    const std::vector<Engine> engines = plan_.engines;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      plan_.runs[rows[i]] = runs[i];
+      plan_.engines[rows[i]] = engines[i];
+    }
+    check_plan(plan_, study.header);
+    const std::vector<std::uint32_t> joined = study.apply(plan_, false);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      rows[i] = joined[rows[i]];
+      if (is_retried_[i]) study.states[rows[i]].message = 0;
+    }
+    study.awaits_points = !has_begun_;
+    return rows;
+  }
+
+ private:
+  Plan plan_;
+  std::unordered_map<std::uint32_t, std::uint32_t> rows_;  // By number.
+  std::vector<bool> is_retried_;
+  bool has_begun_ = false;
+};
+
 class Replay {
  public:
   Replay(Catalog& catalog, JournalReader reader, std::int32_t invocation)
@@ -43,8 +101,8 @@ class Replay {
     catalog.journals.push_back({std::move(reader), invocation});
   }
 
-  /// Plans come first and are always read. Of the rest, the archive has what lies before `absorbed`.
-  /// Returns the end of the last whole record.
+  /// Plans, which come first, and their extensions are always read. Of the rest, the archive has what lies
+  /// before `absorbed`. Returns the end of the last whole record.
   std::uint64_t run(std::uint64_t offset, std::uint64_t absorbed, StopToken stop) {
     JournalReader& reader = catalog_.journals[journal_].reader;
     bool in_plans = true;
@@ -53,12 +111,14 @@ class Replay {
       in_plans = in_plans && frame->kind == RecordKind::plan;
       if (in_plans) {
         take_plan(from_bytes<Plan>(frame->record), frame->offset >= absorbed);
+      } else if (frame->kind == RecordKind::extension) {
+        take_extension(from_bytes<Extension>(frame->record), frame->offset >= absorbed);
       } else if (frame->offset >= absorbed) {
         take_outcome(*frame);
       }
-      offset = in_plans ? frame->end : std::max(frame->end, absorbed);
+      offset = in_plans || may_grow_ ? frame->end : std::max(frame->end, absorbed);
     }
-    for (auto& [number, target] : targets_) target.study->sort_pieces();
+    for (auto& [number, target] : targets_) finish(target);
     return std::max(offset, absorbed);
   }
 
@@ -67,7 +127,35 @@ class Replay {
     StudyState* study;
     std::vector<std::uint32_t> rows;
     std::vector<Engine> engines;
+
+    // Of an adaptive plan, with the rows that it has until it joins the study.
+    std::optional<GrowingPlan> growing;
+    std::deque<Piece> pieces;
+    std::map<std::uint32_t, std::uint32_t> messages;
+    std::map<std::uint32_t, Finding> findings;
   };
+
+  static void finish(Target& target) {
+    StudyState& study = *target.study;
+    if (target.growing) {
+      const std::vector<std::uint32_t> rows = target.growing->join(study);
+      for (; !target.pieces.empty(); target.pieces.pop_front()) {
+        Piece& piece = study.pieces.emplace_back(target.pieces.front());
+        piece.row = rows[piece.row];
+      }
+      for (const auto& [row, message] : target.messages) study.states[rows[row]].message = message;
+      for (const auto& [row, finding] : target.findings) study.findings[rows[row]] = finding;
+    }
+    study.sort_pieces();
+  }
+
+  void take_extension(const Extension& extension, bool first_time) {
+    const auto found = targets_.find(extension.plan);
+    if (found == targets_.end()) return;
+    std::optional<GrowingPlan>& growing = found->second.growing;
+    if (!growing) throw IoError("a record extends a plan that is not adaptive");
+    growing->extend(extension, first_time);
+  }
 
   void take_plan(Plan plan, bool first_time) {
     const StudyHeader header = plan.study.declared(catalog_.models);
@@ -76,6 +164,14 @@ class Replay {
     for (const auto& [number, target] : targets_)
       expect_in_journal(is_carried || target.study->header.name != header.name);
     StudyState& study = catalog_.open_study(header, plan.overwrite && first_time);
+    study.awaits_points = false;
+    if (!plan.quest.strategy.empty()) {
+      expect_in_journal(!is_carried);
+      may_grow_ = true;
+      Target& target = targets_[plan.number] = {&study};
+      target.growing.emplace(std::move(plan));
+      return;
+    }
     const std::size_t known_points = study.points.size();
     std::vector<std::uint32_t> rows = is_carried ? study.adopt(plan) : study.apply(plan, first_time);
     expect_in_journal(!is_carried || study.points.size() == known_points);
@@ -85,7 +181,7 @@ class Replay {
   void take_outcome(const Frame& frame) {
     if (frame.kind == RecordKind::forecast) catalog_.forecast = from_bytes<Forecast>(frame.record);
     if (frame.kind != RecordKind::theory && frame.kind != RecordKind::block &&
-        frame.kind != RecordKind::failure)
+        frame.kind != RecordKind::failure && frame.kind != RecordKind::finding)
       return;
     Transfer io = Transfer::reading(frame.record);
     std::uint32_t plan = 0;
@@ -93,14 +189,21 @@ class Replay {
     io(plan, point);
     const auto found = targets_.find(plan);
     if (found == targets_.end()) return;  // Its plan was in a damaged stretch.
-    const Target& target = found->second;
-    expect_in_journal(point < target.rows.size());
-    Piece piece{.offset = frame.offset,
-                .row = target.rows[point],
-                .journal = journal_,
-                .engine = target.engines[point]};
+    Target& target = found->second;
+    expect_in_journal(target.growing || (point < target.rows.size() && frame.kind != RecordKind::finding));
+    const std::optional<Piece> named =
+        target.growing ? target.growing->piece_of(point)
+                       : Piece{.row = target.rows[point], .engine = target.engines[point]};
+    if (!named) return;
+    Piece piece{.offset = frame.offset, .row = named->row, .journal = journal_, .engine = named->engine};
+    if (frame.kind == RecordKind::finding) {
+      const strategy::Result& result = (target.findings[piece.row] = from_bytes<Finding>(io.unread())).result;
+      expect_in_journal(result.outcome <= strategy::Outcome::failed &&
+                        result.remark <= strategy::Remark::partly_undefined);
+      return;
+    }
     if (frame.kind == RecordKind::failure) {
-      target.study->states[piece.row].message =
+      (target.growing ? target.messages[piece.row] : target.study->states[piece.row].message) =
           target.study->message_index(from_bytes<std::string>(io.unread()));
       return;
     }
@@ -108,12 +211,13 @@ class Replay {
       io(piece.begin, piece.end);
       expect_in_journal(piece.begin < piece.end);
     }
-    target.study->pieces.push_back(piece);
+    (target.growing ? target.pieces : target.study->pieces).push_back(piece);
   }
 
   Catalog& catalog_;
   std::uint16_t journal_;
   std::map<std::uint32_t, Target> targets_;
+  bool may_grow_ = false;
 };
 
 }  // namespace

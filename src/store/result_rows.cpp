@@ -113,6 +113,7 @@ void ResultRows::put_runs(std::size_t point, const Layout& layout, const TimeMap
         if (statistic == Statistic::sem) value = block.sem_at(cell);
         if (statistic == Statistic::median) value = block.median_at(cell);
         if (statistic == Statistic::count) value = block.count[cell];
+        if (statistic == Statistic::squares && !std::isnan(block.sem_at(cell))) value = block.squares[cell];
         if (statistic == Statistic::runs) value = block.runs[run * layout.size() + cell];
       });
     }
@@ -128,19 +129,21 @@ Block ResultRows::stored_runs(std::size_t point, const Layout& layout, const Tim
               .squares = std::vector<double>(cells)};
   if (kept) block.runs.assign(runs * cells, not_a_number);
   std::vector<double> sem(cells);
+  std::vector<double> squares(cells, not_a_number);
   for (std::size_t c = 0; c < columns_.size(); ++c) {
     const Statistic statistic = columns_[c].statistic;
     for (std::size_t run = 0; run < (statistic == Statistic::runs ? runs : 1); ++run) {
       for_each_cell(point, c, run, layout, times, [&](std::size_t cell, double value) {
         if (statistic == Statistic::mean || statistic == Statistic::fraction) block.mean[cell] = value;
         if (statistic == Statistic::sem) sem[cell] = value;
+        if (statistic == Statistic::squares) squares[cell] = value;
         if (statistic == Statistic::count) block.count[cell] = value;
         if (statistic == Statistic::runs) block.runs[run * cells + cell] = value;
       });
     }
   }
   for (std::size_t cell = 0; cell < cells; ++cell)
-    block.restore(cell, block.count[cell], block.mean[cell], sem[cell]);
+    block.restore(cell, block.count[cell], block.mean[cell], sem[cell], squares[cell]);
   return block;
 }
 

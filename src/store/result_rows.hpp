@@ -53,7 +53,7 @@ class ResultRows {
                   const std::vector<double>& theory);
   void put_runs(std::size_t point, const Layout& layout, const TimeMap& times, const Block& block);
 
-  /// The block of the `runs` runs behind the point's stored values: the inverse of put_runs, to rounding.
+  /// The block of the `runs` runs behind the point's stored values: the inverse of put_runs.
   Block stored_runs(std::size_t point, const Layout& layout, const TimeMap& times, std::uint32_t runs,
                     bool kept);
 

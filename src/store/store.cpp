@@ -37,6 +37,14 @@ Catalog load_base(const std::string& path, const Models& models, const std::vect
     return std::none_of(studies.begin(), studies.end(),
                         [&](const Study& study) { return study.header.name == entry.first; });
   });
+  // The job's quest says which points make up a shard.
+  for (const Study& study : studies) {
+    const auto found = base.studies.find(study.header.name);
+    if (found == base.studies.end() || found->second.quest == quest_of(study)) continue;
+    found->second.declare(study.header.declaration());
+    found->second.quest = quest_of(study);
+    found->second.findings.clear();
+  }
   return base;
 }
 
@@ -93,8 +101,6 @@ std::vector<PendingPlan> Store::begin(std::vector<Study> studies, const StoreOpt
     plans = make_plans(catalog, studies, planning);
     asked = hash_of(plans);
   }
-  studies.clear();
-
   invocation.journal = unique_id();
   const std::string archive_id = catalog.archive_id.empty() ? unique_id() : catalog.archive_id;
   open_journal(catalog, {.archive_id = archive_id, .plans = asked, .invocation = std::move(invocation)},
@@ -102,10 +108,9 @@ std::vector<PendingPlan> Store::begin(std::vector<Study> studies, const StoreOpt
   warnings_ = catalog.warnings;
 
   std::vector<PendingPlan> pending_plans;
-  for (Plan& plan : plans) {
-    Remainder remainder = find_remainder(catalog, plan);
-    pending_plans.push_back({std::move(plan), std::move(remainder)});
-  }
+  pending_plans.reserve(plans.size());
+  for (std::size_t i = 0; i < plans.size(); ++i)
+    pending_plans.push_back(take_up(catalog, std::move(plans[i]), std::move(studies[i])));
   for (const auto& [name, study] : catalog.studies) points_ += study.points.size();
   for (const Catalog::Journal& journal : catalog.journals) unpublished_bytes_ += journal.reader.size();
   return pending_plans;

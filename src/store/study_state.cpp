@@ -96,7 +96,15 @@ std::vector<std::uint32_t> StudyState::join_points(const PointTable& given,
   points = std::move(joined);
   states = std::move(joined_states);
   for (Piece& piece : pieces) piece.row = moved[piece.row];
+  for (const auto& [row, finding] : std::exchange(findings, {})) findings.emplace(moved[row], finding);
   return rows;
+}
+
+void StudyState::pursue(const Quest& later) {
+  const bool says_less = later.strategy.empty() || (later.over.empty() && !quest.over.empty());
+  if (says_less || later == quest) return;
+  quest = later;
+  findings.clear();
 }
 
 void StudyState::join_times(const std::vector<double>& more) { header.times = united(header.times, more); }
@@ -121,6 +129,7 @@ void StudyState::mark_staleness(PointState& state, const std::vector<double>& wa
 }
 
 std::vector<std::uint32_t> StudyState::apply(const Plan& plan, bool retry_failed) {
+  pursue(plan.quest);
   join_times(plan.recipe.times);
   std::vector<std::uint32_t> rows = join_points(plan.points, plan.parameters);
   const std::uint16_t recipe = recipe_index(plan.recipe);

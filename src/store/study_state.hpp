@@ -4,12 +4,14 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "store/records.hpp"
+#include "strategy/finding.hpp"
 
 namespace etasweep {
 
@@ -63,6 +65,12 @@ struct StudyState {
   std::vector<std::string> messages = {""};
   std::vector<Recipe> recipes;
   std::deque<Piece> pieces;  ///< A deque grows without a second copy of itself.
+  Quest quest;
+  std::map<std::uint32_t, Finding> findings;  ///< By the row of each search's unit.
+  bool awaits_points = false;  ///< Its last plan is adaptive, and has not yet asked for anything.
+
+  /// Takes on a later job's quest. The findings of another are dropped, though their probes stay.
+  void pursue(const Quest& later);
 
   /// Takes on what a later job or release declares. The points get its new parameters at their defaults.
   void declare(const Declaration& newer);

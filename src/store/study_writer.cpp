@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "archive/found_layout.hpp"
 #include "archive/study_layout.hpp"
 #include "store/result_rows.hpp"
 
@@ -72,6 +73,7 @@ class StudyWriter {
     const std::size_t batch =
         std::clamp<std::size_t>(values_per_batch / results_.values_per_point(), 1, 32768);
     for (first_ = 0; first_ < points; first_ += batch) write_batch(std::min(batch, points - first_));
+    write_quest(archive_, datasets_.group, study_.header, study_.points, study_.quest, study_.findings);
     if (carried_records_.empty()) return;
     std::string frames;
     for (const auto& [index, reading] : readings_) {
@@ -181,8 +183,7 @@ class StudyWriter {
     return readings_.emplace(index, std::move(reading)).first->second;
   }
 
-  RunTree gather(const std::vector<Piece>& blocks, std::size_t cells) {
-    RunTree tree;
+  RunTree gather(const std::vector<Piece>& blocks, std::size_t cells, RunTree tree = {}) {
     for (const Piece& piece : blocks) {
       stop_.poll();
       auto block = read<Block>(piece);
@@ -213,14 +214,12 @@ class StudyWriter {
     }
     if (!assembly.blocks.empty()) {
       const Layout layout = reading.as_recorded(reading.header.run_layout(point));
-      Block block = gather(assembly.blocks, layout.size()).fold();
-      if (assembly.first_run > 0) {
-        Block stored =
-            results_.stored_runs(i, layout, reading.times, assembly.first_run, study_.header.keeps("runs"));
-        stored.absorb(block);
-        block = std::move(stored);
-      }
-      results_.put_runs(i, layout, reading.times, block);
+      RunTree tree;
+      if (assembly.first_run > 0)
+        tree.add(
+            results_.stored_runs(i, layout, reading.times, assembly.first_run, study_.header.keeps("runs")));
+      results_.put_runs(i, layout, reading.times,
+                        gather(assembly.blocks, layout.size(), std::move(tree)).fold());
       std::for_each(assembly.blocks.begin(), assembly.blocks.end(), credit);
     }
     const auto revision = static_cast<std::uint16_t>(reading.recipe.revision);

@@ -10,11 +10,35 @@ namespace {
 
 constexpr std::size_t failures_listed = 10;
 
+std::vector<SearchSummary> summarise_searches(const StudyState& study) {
+  std::vector<SearchSummary> searches;
+  const std::vector<Parameter>& schema = study.header.schema();
+  for (const auto& [row, finding] : study.findings) searches.push_back({.finding = finding});
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    const auto value = [&](const auto& entry) { return study.points.at(entry.first, i); };
+    const auto differs = [&](const auto& entry) {
+      return !same_value(value(entry), value(*study.findings.begin()));
+    };
+    if (std::ranges::none_of(study.findings, differs) ||
+        std::ranges::count(study.quest.moving, schema[i].name) > 0)
+      continue;
+    auto search = searches.begin();
+    for (const auto& entry : study.findings) {
+      std::string& point = (search++)->point;
+      point += (point.empty() ? "" : " ") + schema[i].name + "=" + schema[i].format(value(entry));
+    }
+  }
+  return searches;
+}
+
 StudySummary summarise_study(const StudyState& study) {
   StudySummary summary{.name = study.header.name,
                        .model = study.header.declaration().name,
                        .measure = study.header.measure,
-                       .points = study.points.size()};
+                       .points = study.points.size(),
+                       .quest = study.quest,
+                       .searches = summarise_searches(study),
+                       .awaits_points = study.awaits_points};
   for (std::size_t row = 0; row < study.points.size(); ++row) {
     const PointState& state = study.states[row];
     const Assembly assembly = study.assemble(row);

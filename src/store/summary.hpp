@@ -14,6 +14,11 @@ struct Failure {
   std::string message;
 };
 
+struct SearchSummary {
+  std::string point;  ///< The parameters in which it differs from the others.
+  Finding finding;
+};
+
 struct StudySummary {
   std::string name;
   std::string model;
@@ -26,7 +31,11 @@ struct StudySummary {
   std::uint64_t theories_done = 0;
   std::vector<Failure> failures;  ///< The first few.
 
-  bool complete() const { return points_done == points; }
+  Quest quest;
+  std::vector<SearchSummary> searches;
+  bool awaits_points = false;
+
+  bool complete() const { return points_done == points && !awaits_points; }
 };
 
 std::vector<StudySummary> summarise(const Catalog& catalog);

@@ -37,6 +37,16 @@ std::vector<double> Refinement::position(std::size_t point) const {
   return steps;
 }
 
+// Halving a cell adds a point for each part but one, and about half of the parts are halved again.
+double Refinement::points_ahead() const {
+  if (asked_.empty()) return 0;
+  const double parts = std::ldexp(1, static_cast<int>(strides_.size()));
+  double halved = static_cast<double>(cells_.size()) / 2;
+  double points = 0;
+  for (int level = level_; level < goal_.levels; ++level, halved *= parts / 2) points += halved * (parts - 1);
+  return points;
+}
+
 std::vector<Refinement::Index> Refinement::corners(Index cell) const {
   std::vector<Index> all = {cell};
   for (const Index stride : strides_) {

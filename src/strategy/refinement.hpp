@@ -37,7 +37,8 @@ class Refinement {
   /// Takes the column's value at each of them. A point without one, which has failed, agrees with any other.
   void advance(std::span<const std::optional<double>> values);
 
-  int level() const { return level_; }
+  /// The points that are expected to follow the round that is due, if the boundary is smooth.
+  double points_ahead() const;
 
  private:
   // A point's index in the full grid. A cell goes by its lowest corner.

@@ -38,14 +38,21 @@ class Search {
   const Result& result() const { return result_; }
   double runs_used() const { return line_.runs_used(); }
 
+  /// The probes and runs, counted alike, that are expected to follow the round that is due.
+  double work_ahead() const;
+
  private:
   Line line_;
   std::unique_ptr<Method> method_;
   Result result_;
   int rounds_ = 0;
+  bool is_bisecting_ = true;
 };
 
 /// The runs of the first round, which a budget has to cover.
 double scan_runs(const SearchGoal& goal);
+
+/// The most probes and runs, counted alike, that a search may take.
+double most_work(const SearchGoal& goal);
 
 }  // namespace etasweep::strategy

@@ -70,6 +70,13 @@ TEST_CASE("more runs are pooled with the stored ones, and fewer change nothing")
   }
 }
 
+TEST_CASE("an ensemble that grows from powers of two has the bits of a fresh one") {
+  ToyModel model;
+  const ToyArchive archive(model);
+  for (const std::uint32_t runs : {8, 16, 128, 200}) archive.run(model.study({1, 3, 6}, runs));
+  CHECK(archive.contents() == fresh_contents(model, model.study({1, 3, 6}, 200)));
+}
+
 TEST_CASE("new times join the old ones, and only the job's points are recomputed") {
   ToyModel model;
   const ToyArchive archive(model);
