@@ -1,1 +1,1 @@
-etasweep_module(formula SOURCES formula.cpp PUBLIC etasweep_core PRIVATE etasweep_muparser)
+etasweep_module(formula SOURCES formula.cpp schedule.cpp PUBLIC etasweep_core PRIVATE etasweep_muparser)

@@ -8,7 +8,6 @@ etasweep_module(training
     parameters.cpp
     run.cpp
     sampler.cpp
-    schedule.cpp
     teacher.cpp
   SIMD_SOURCES kernels.cpp optimizer.cpp
   PUBLIC etasweep_data etasweep_formula etasweep_model etasweep_product etasweep_random

@@ -1,32 +1,10 @@
 // The factor on the learning rate at each step.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "formula/formula.hpp"
+#include "formula/schedule.hpp"
 
 namespace etasweep::training {
 
-/// The parameter `schedule`: a formula in t and the point's numbers. An object serves one thread at a time.
-class Schedule {
- public:
-  /// Throws InputError if the text is no such formula.
-  explicit Schedule(const Point& point);
-
-  bool is_constant() const { return !formula_; }
-
-  /// For the step from t to t + 1. Throws InputError if it is not finite.
-  double operator()(double t) const { return formula_ ? evaluate(t) : constant_; }
-
- private:
-  double evaluate(double t) const;
-
-  std::string text_;
-  std::optional<Formula> formula_;
-  mutable std::vector<double> values_;  // t comes first.
-  double constant_ = 1;
-};
+using etasweep::Schedule;
 
 }  // namespace etasweep::training

@@ -1,4 +1,4 @@
-#include "models/training/schedule.hpp"
+#include "formula/schedule.hpp"
 
 #include <fmt/core.h>
 
@@ -8,11 +8,12 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 
-namespace etasweep::training {
+namespace etasweep {
 
-Schedule::Schedule(const Point& point) : text_(point.text("schedule")) {
+Schedule::Schedule(const Point& point, std::string time)
+    : text_(point.text("schedule")), time_(std::move(time)) {
   if (text_ == "1") return;
-  std::vector<std::string> names = {"t"};
+  std::vector<std::string> names = {time_};
   values_ = {0};
   for (const Parameter& parameter : point.schema()) {
     if (!parameter.is_number() || std::isnan(point[parameter.name])) continue;
@@ -25,7 +26,7 @@ Schedule::Schedule(const Point& point) : text_(point.text("schedule")) {
     throw InputError(fmt::format("the schedule '{}' cannot be used: {}", text_, error.what()));
   }
   constant_ = evaluate(0);
-  if (!std::ranges::binary_search(formula_->names(), "t")) formula_.reset();
+  if (!std::ranges::binary_search(formula_->names(), time_)) formula_.reset();
 }
 
 double Schedule::evaluate(double t) const {
@@ -33,8 +34,8 @@ double Schedule::evaluate(double t) const {
   const double factor = formula_ ? (*formula_)(values_) : constant_;
   if (std::isfinite(factor)) return factor;
   throw InputError(
-      fmt::format("the schedule '{}' is {} at t = {}, but must be finite at every step from t = 0", text_,
-                  format_number(factor), format_number(t)));
+      fmt::format("the schedule '{0}' is {1} at {3} = {2}, but must be finite at every step from {3} = 0",
+                  text_, format_number(factor), format_number(t), time_));
 }
 
-}  // namespace etasweep::training
+}  // namespace etasweep
