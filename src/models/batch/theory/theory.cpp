@@ -48,18 +48,30 @@ double probability_of_divergence(const Setup& setup) {
   return tracy_widom_survival(setup.descent.margin(centre) / (setup.descent.eta * scale));
 }
 
+// The law needs many eigenvalues near the edge, and a power law has only offset N of them.
+void note_rough_edge(const Setup& setup, Values& theory) {
+  const double near_the_top = setup.N * (setup.covariance.isotropic() ? 1 : setup.covariance.offset);
+  if (std::min(near_the_top, setup.P) < 20)
+    theory.note("The Tracy-Widom law is only rough at this small size.");
+}
+
 void critical_theory(const Setup& setup, Values& theory) {
   theory.of("eta_c")[0] = setup.critical_eta(setup.support.upper.xi);
   // Here the two edges converge equally fast.
   const double middle = (setup.support.upper.xi + setup.support.lower.xi) / 2;
   theory.of("eta_opt")[0] = setup.critical_eta(middle) / 2;
-  if (!std::isnan(setup.N)) theory.of("eta_c_finite")[0] = mean_critical_eta(setup);
+  if (std::isnan(setup.N)) return theory.note("There is no eta_c_finite without an N.");
+  const double finite = theory.of("eta_c_finite")[0] = mean_critical_eta(setup);
+  if (std::isnan(finite))
+    return theory.note("The training set is too small for the Tracy-Widom law to give eta_c_finite.");
+  note_rough_edge(setup, theory);
 }
 
 void stability_theory(const Setup& setup, Values& theory) {
   theory.of("rate")[0] = 2 * slowest_log_root(setup) + 0.0;  // -0 + 0 is +0.
   theory.of("unstable")[0] = probability_of_divergence(setup);
   theory.of("eta_c")[0] = setup.critical_eta(setup.support.upper.xi);
+  if (!std::isnan(setup.N)) note_rough_edge(setup, theory);
 }
 
 void curve_theory(const Setup& setup, const std::vector<double>& times, Values& theory, StopToken stop) {
@@ -71,6 +83,7 @@ void curve_theory(const Setup& setup, const std::vector<double>& times, Values& 
     et[i] = point.et;
     R[i] = point.R;
     Q[i] = point.Q;
+    if (std::isnan(point.R)) theory.note("Above the critical rate R alternates in sign, so it has no limit.");
   }
   theory.of("eg_floor")[0] = curve.eg_floor();
 }
@@ -87,6 +100,9 @@ void stopping_theory(const Setup& setup, Values& theory, StopToken stop) {
   theory.of("eg_early")[0] = curve.at(std::min(t_early, setup.t_max)).eg;
   theory.of("t_train")[0] =
       first_time([&](double t) { return curve.excess_training_error(t) <= setup.epsilon; });
+  if (std::isinf(t_early))
+    theory.note("eg has not risen by t_max, so t_early is inf and eg_early is eg at t_max.");
+  if (std::isinf(theory.of("t_train")[0])) theory.note("Training has not ended by t_max, so t_train is inf.");
 }
 
 }  // namespace
