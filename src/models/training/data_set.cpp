@@ -72,7 +72,7 @@ std::shared_ptr<const data::TableSummary> table_of(const Point& point, std::stri
   static SharedMemo<std::pair<std::string, double>, data::TableSummary, 4096> known;
   const std::string& path = point.text(parameter);
   return known.get({path, point[parameter]}, [&] {
-    Parameter again = point.schema()[find_parameter(point.schema(), parameter)];
+    Parameter again{.type = ParameterType::file, .digest = data::digest_of};
     if (again.learn(path) != point[parameter]) refuse_other_numbers(path);
     return data::summary_of(path);
   });
