@@ -15,7 +15,7 @@ declare -A debian_packages=(
           python3-pytest-xdist python3-scipy python3-yaml"
   [bench]="libopenblas0-pthread python3-scipy time"
   [ci]="clang-format clang-tidy dpkg-dev file git iproute2 munge mypy python3-pip python3-setuptools
-        python3-venv python3-wheel shellcheck slurm-client slurmctld slurmd"
+        python3-torch python3-venv python3-wheel shellcheck slurm-client slurmctld slurmd"
 )
 
 say() { printf '\n==> %s\n' "$*" >&2; }

@@ -2,11 +2,12 @@
 
 #include "models/batch/batch_model.hpp"
 #include "models/online/model.hpp"
+#include "models/sgd/model.hpp"
 
 namespace etasweep {
 
 const Models& all_models() {
-  static const Models models = {&batch_model(), &online_model()};
+  static const Models models = {&batch_model(), &online_model(), &sgd_model()};
   return models;
 }
 

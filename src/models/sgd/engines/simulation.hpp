@@ -1,0 +1,11 @@
+// A group of runs, one after another.
+#pragma once
+
+#include "models/training/run.hpp"
+
+namespace etasweep::sgd {
+
+std::unique_ptr<Simulation> make_simulation(const Request& request, std::uint32_t first_run,
+                                            std::uint32_t count, double slice = training::usual_slice);
+
+}  // namespace etasweep::sgd
