@@ -6,20 +6,21 @@ N=200, N!=200, alpha>=1, the set N=50,200, the range alpha=1..2 (or 1:2), and 1<
 import math
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .errors import InputError, unknown
+from .rounding import rounded, rounded_among
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _MOST_LISTED = 12
 
 
 def matching(
-    text: str, columns: Mapping[str, Any], aliases: Callable[[str], dict[str, float]]
+    text: str, columns: Mapping[str, Any], aliases: Callable[[str], dict[str, float]], axes: Container[str]
 ) -> tuple[str, Any]:
     """The column that a condition names, and the mask of its values that meet it, which is never empty."""
     try:
@@ -27,7 +28,7 @@ def matching(
         name = pieces[-3]
         if name not in columns:
             raise unknown("name", name, columns)
-        column = _Column(name, np.asarray(columns[name]), aliases(name))
+        column = _Column(name, np.asarray(columns[name]), aliases(name), name in axes)
         mask = column.meets(pieces)
         if not mask.any():
             raise InputError(f"nothing matches; {column.contents()}")
@@ -61,6 +62,7 @@ class _Column:
     name: str
     values: Any
     aliases: dict[str, float]
+    is_axis: bool  # A parameter or time, as opposed to a result, which is never rounded.
 
     @property
     def is_text(self) -> bool:
@@ -69,8 +71,8 @@ class _Column:
     def meets(self, pieces: list[str]) -> Any:
         sign, right = pieces[-2:]
         if sign in _ORDERS:
-            mask = _ORDERS[sign](self.values, self._bound(right))
-            return mask & _ORDERS[pieces[1]](self._bound(pieces[0]), self.values) if len(pieces) > 3 else mask
+            mask = _ORDERS[sign](self._side(right), 0)
+            return mask & _ORDERS[pieces[1]](0, self._side(pieces[0])) if len(pieces) > 3 else mask
         mask = np.zeros(len(self.values), bool)
         for item in filter(None, _unwrapped(right, ("[]", "{}")).split(",")):
             mask |= self._is(_unwrapped(item, ("''", '""')))
@@ -88,33 +90,48 @@ class _Column:
         low, separator, high = item.partition(":" if ":" in item else "..")
         if not separator:
             number = self._number(item)
-            return np.isnan(self.values) if math.isnan(number) else self.values == number
+            return np.isnan(self.values) if math.isnan(number) else self._side(item) == 0
         if "..." in item and not item.endswith("inf"):
             raise InputError("a range has two dots, as in 1..2 or 0.1..0.5")
-        return (self.values >= self._bound(low or "-inf")) & (self.values <= self._bound(high or "inf"))
+        return (self._side(low or "-inf") >= 0) & (self._side(high or "inf") <= 0)
 
-    def _bound(self, word: str) -> float:
+    def _side(self, word: str) -> Any:
+        """-1, 0 or 1 as each value is below the number, the same but for rounding, or above it; else NaN."""
         if self.is_text:
             raise InputError(f"{self.name} is text, so use = or !=")
         if math.isnan(number := self._number(word)):
             raise InputError("NaN has no order; use =nan or !=nan")
-        return number
+        same = np.isin(self.values, self._alike(number))
+        return np.select([same, self.values < number, self.values > number], [0, -1, 1], np.nan)
+
+    def _alike(self, number: float) -> list[float]:
+        """The values that a number stands for, so that a script's 0.1 + 0.2 and a range's 0.3 are one."""
+        levels = np.unique(self.values[np.isfinite(self.values)]).astype(float)
+        if not self.is_axis or not math.isfinite(number) or not len(levels):
+            return [number]
+        ordered, meant = levels.tolist(), rounded_among(number, levels.tolist())
+        near = levels[np.abs(levels - number) <= 1e-11 * np.abs(levels).max()].tolist()
+        if number.is_integer() and number in near:
+            near = [level for level in near if level == number or not level.is_integer()]
+        alike = [
+            level
+            for level in near
+            if rounded(level) == rounded(number) or rounded_among(level, ordered) == meant
+        ]
+        if alike or number.is_integer():
+            return alike
+        return [level for level in near if abs(level - number) < 1e-11 * abs(number)][-1:]
 
     def _number(self, word: str) -> float:
-        """Ranges are rounded to 12 digits, so a script's 0.1 + 0.2 stands for the stored 0.3."""
         word = _unwrapped(word, ("''", '""'))
         if word.lower() in self.aliases:
             return self.aliases[word.lower()]
         try:
-            number = float(re.sub(r"\.(?=inf|nan)", "", word.lower()))
+            return float(re.sub(r"\.(?=inf|nan)", "", word.lower()))
         except ValueError:
             raise InputError(
                 f"{self.name} is {' or '.join(['a number', *self.aliases])}, not '{word}'"
             ) from None
-        if not math.isfinite(number) or number.is_integer() or (self.values == number).any():
-            return number
-        close = self.values[np.abs(self.values - number) < 1e-11 * abs(number)]
-        return float(close[0]) if len(close) else number
 
 
 def split_names(text: str) -> list[str]:
