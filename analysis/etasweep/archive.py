@@ -106,6 +106,8 @@ def _read_without_runs(name: str, group: Any) -> Study:
     datasets = {key: node for key, node in members.items() if _role(node) not in (None, "runs")}
     require_room(sum(node.size for node in datasets.values()), name, "'etasweep query' reads any size")
     variables = {key: _variable(key, node) for key, node in datasets.items()}
+    no_notes = np.full(len(datasets["point"]), "", object)  # Format 1 has none.
+    variables.setdefault("note", (["point"], no_notes, {"role": "bookkeeping"}))
     for key, node in _members(members.get("network", {})).items():
         if _role(node) != "dimension":
             attributes[f"network_{key}"] = node[()]

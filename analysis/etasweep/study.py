@@ -15,6 +15,11 @@ Frame = Any
 Dataset = Any
 
 
+def split_notes(text: str) -> list[str]:
+    """The notes in a point's `note`."""
+    return text.split(" | ") if text else []
+
+
 @dataclass(frozen=True)
 class Study:
     """`data` has the dimension `point`, and each parameter as a coordinate along it."""
@@ -71,7 +76,7 @@ class Study:
         flat = [name for name, values in data.variables.items() if values.dims in [("point",), (self.time,)]]
         for condition in conditions:
             name, mask = matching(
-                condition, {name: data.variables[name].values for name in flat}, self.aliases
+                condition, {name: data.variables[name].values for name in flat}, self.aliases, self.axes
             )
             data = data.isel({data.variables[name].dims[0]: mask})
         return Study(data)
@@ -82,7 +87,7 @@ class Study:
         dimensions.sort(key=lambda name: name not in ("point", "run"))
         sizes = {name: self.data.sizes[name] for name in dimensions}
         results = self.with_role("result") + self.with_role("runs")
-        names = [*self.axes, *over, *results, "runs", "runs_wanted", "engine", "status"]
+        names = [*self.axes, *over, *results, "runs", "runs_wanted", "engine", "status", "note"]
 
         def spread(name: str) -> Any:
             return self.data.variables[name].set_dims(sizes).values.ravel()
@@ -99,6 +104,6 @@ class Study:
     def narrow(self, rows: Frame, conditions: Iterable[str]) -> Frame:
         """Those rows of a table that meet every condition."""
         for condition in conditions:
-            _, mask = matching(condition, rows, self.aliases)
+            _, mask = matching(condition, rows, self.aliases, self.axes)
             rows = rows[mask]
         return rows.reset_index(drop=True)

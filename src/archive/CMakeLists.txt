@@ -1,6 +1,7 @@
 etasweep_module(archive
   SOURCES
     hdf5.cpp
+    notes.cpp
     provenance.cpp
     reader.cpp
     seal.cpp

@@ -18,6 +18,11 @@ enum class Type { float64, int64, int32, int8, bytes, text };
 /// what is never written takes no room.
 enum class Packing { dense, sparse };
 
+/// For rows of so many values, of which the mean row holds only some. A sparse row costs about 32 more.
+inline Packing packing_for(double values, double held) {
+  return values > 2 * held + 32 ? Packing::sparse : Packing::dense;
+}
+
 /// Of a file.
 struct ByteRange {
   std::uint64_t offset = 0;

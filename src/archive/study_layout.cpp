@@ -12,7 +12,6 @@ namespace {
 struct Contents {
   const StudyHeader& header;
   const PointTable& points;
-  std::size_t most_runs;
 
   Point point(std::size_t row) const { return {header.schema(), points.row(row)}; }
 };
@@ -91,30 +90,65 @@ void write_parameter(ArchiveWriter& archive, const h5::Group& group, const Conte
   }
 }
 
-std::size_t largest_extent(const Contents& study, const std::string& dimension) {
-  if (dimension == "run") return std::max<std::size_t>(study.most_runs, 1);
-  std::size_t largest = 1;
-  for (std::size_t row = 0; row < study.points.size(); ++row)
-    largest = std::max(largest, study.header.extent(dimension, study.point(row)));
-  return largest;
+/// The size of an axis along which points are padded to the largest.
+struct PaddedAxis {
+  std::size_t size = 1;
+  double filled = 1;  ///< The share that is not padding.
+};
+
+using PaddedAxes = std::map<std::string, PaddedAxis>;
+
+PaddedAxes padded_axes(const Contents& study, KeptRuns kept) {
+  const auto axis_of = [&](std::size_t most, double total) {
+    const std::size_t size = std::max<std::size_t>(most, 1);
+    return PaddedAxis{size,
+                      total / static_cast<double>(size * std::max<std::size_t>(study.points.size(), 1))};
+  };
+  PaddedAxes axes = {{"run", axis_of(kept.most, kept.total)}};
+  for (const Quantity* quantity : study.header.quantities()) {
+    for (const std::string& dimension : quantity->dimensions) {
+      if (axes.contains(dimension)) continue;
+      std::size_t most = 0;
+      double total = 0;
+      for (std::size_t row = 0; row < study.points.size(); ++row) {
+        const std::size_t extent = study.header.extent(dimension, study.point(row));
+        most = std::max(most, extent);
+        total += static_cast<double>(extent);
+      }
+      axes[dimension] = axis_of(most, total);
+    }
+  }
+  return axes;
 }
 
-h5::Dataset add_column(ArchiveWriter& archive, const h5::Group& group, const Contents& study,
-                       const Column& column) {
+DatasetSpec column_spec(const StudyHeader& header, const Column& column, const PaddedAxes& padded) {
   const Quantity& quantity = *column.quantity;
-  const bool is_count = column.statistic == Statistic::count;
   DatasetSpec spec{
       .name = column.name,
       .long_name = column.long_name(),
       .role = column.is_result() ? "result" : (column.statistic == Statistic::runs ? "runs" : "bookkeeping"),
-      .type = is_count ? h5::Type::int32 : h5::Type::float64,
+      .type = column.statistic == Statistic::count ? h5::Type::int32 : h5::Type::float64,
       .axes = {"point"}};
   if (column.statistic == Statistic::runs) spec.axes.emplace_back("run");
-  if (quantity.over_time) spec.axes.push_back(study.header.time_parameter()->name);
+  if (quantity.over_time) spec.axes.push_back(header.time_parameter()->name);
   spec.axes.insert(spec.axes.end(), quantity.dimensions.begin(), quantity.dimensions.end());
+  double values = quantity.over_time ? static_cast<double>(header.times.size()) : 1;
+  double filled = 1;
+  for (const auto& [name, axis] : padded) {
+    if (std::ranges::find(spec.axes, name) == spec.axes.end()) continue;
+    values *= static_cast<double>(axis.size);
+    filled *= axis.filled;
+  }
+  spec.packing = h5::packing_for(values, filled * values);
+  return spec;
+}
+
+h5::Dataset add_column(ArchiveWriter& archive, const h5::Group& group, const Column& column,
+                       const DatasetSpec& spec, const PaddedAxes& padded) {
+  const Quantity& quantity = *column.quantity;
   for (const std::string& axis : spec.axes) {
     if (!group.has(axis))
-      archive.add_dimension(group, axis, join(split(axis, '_'), " "), largest_extent(study, axis));
+      archive.add_dimension(group, axis, join(split(axis, '_'), " "), padded.at(axis).size);
   }
   h5::Dataset dataset = archive.add_dataset(group, spec);
   dataset.set_attribute("quantity", quantity.name);
@@ -137,6 +171,8 @@ std::vector<DatasetSpec> bookkeeping_specs(const StudyHeader& header) {
       spec("runs_wanted", "runs asked for", h5::Type::int32),
       spec("status", "0 pending, 1 done, 2 failed", h5::Type::int8),
       spec("message", "why the point failed", h5::Type::text),
+      spec("note", "why a value is missing, or less than it seems", h5::Type::text),
+      spec("note_from_theory", "bytes at the front of the note that came with the theory", h5::Type::int32),
       spec("engine", "simulation engine", h5::Type::text),
       spec("revision", "revision of the model's numerics", h5::Type::int32),
       spec("theory_revision", "later revision that recomputed the theory alone, or 0", h5::Type::int32),
@@ -154,7 +190,7 @@ std::vector<DatasetSpec> bookkeeping_specs(const StudyHeader& header) {
 std::vector<std::string> write_parameters(ArchiveWriter& archive, const h5::Group& group,
                                           const StudyHeader& header, const PointTable& points,
                                           const std::vector<std::string>& left_out, StopToken stop) {
-  const Contents study{header, points, 0};
+  const Contents study{header, points};
   std::vector<std::string> parameters;
   for (std::size_t i = 0; i < header.schema().size(); ++i) {
     const Parameter& parameter = header.schema()[i];
@@ -168,9 +204,9 @@ std::vector<std::string> write_parameters(ArchiveWriter& archive, const h5::Grou
 }
 
 StudyDatasets::StudyDatasets(ArchiveWriter& archive, const StudyHeader& header, const PointTable& points,
-                             std::size_t most_runs, StopToken stop)
+                             KeptRuns kept, StopToken stop)
     : group(archive.root().create_group(header.name)), columns(result_columns(header)) {
-  const Contents study{header, points, most_runs};
+  const Contents study{header, points};
   Declaration declared = header.declaration();
   group.set_attribute("model", declared.name);
   if (!declared.source.empty()) group.set_attribute("source", std::exchange(declared.source, {}));
@@ -191,8 +227,11 @@ StudyDatasets::StudyDatasets(ArchiveWriter& archive, const StudyHeader& header, 
 
   const std::vector<std::string> parameters = write_parameters(archive, group, header, points, {}, stop);
   std::vector<std::string> names;
+  const PaddedAxes padded = padded_axes(study, kept);
   for (const Column& column : columns) {
-    results.push_back(add_column(archive, group, study, column));
+    const DatasetSpec spec = column_spec(header, column, padded);
+    results.push_back(add_column(archive, group, column, spec, padded));
+    packings.push_back(spec.packing);
     results.back().set_attribute("coordinates", join(parameters, " "));
     if (column.is_result()) names.push_back(column.name);
   }

@@ -11,14 +11,20 @@
 
 namespace etasweep {
 
+struct KeptRuns {
+  std::size_t most = 0;  ///< Of any point.
+  double total = 0;
+};
+
 struct StudyDatasets {
   /// Writes the attributes, dimensions, `network` and parameters, and creates the other datasets empty.
-  StudyDatasets(ArchiveWriter& archive, const StudyHeader& header, const PointTable& points,
-                std::size_t most_runs, StopToken stop);
+  StudyDatasets(ArchiveWriter& archive, const StudyHeader& header, const PointTable& points, KeptRuns kept,
+                StopToken stop);
 
   h5::Group group;
   std::vector<Column> columns;
-  std::vector<h5::Dataset> results;  ///< One for each column.
+  std::vector<h5::Dataset> results;   ///< One for each column.
+  std::vector<h5::Packing> packings;  ///< Likewise.
   std::map<std::string, h5::Dataset> bookkeeping;
 };
 

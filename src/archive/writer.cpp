@@ -85,6 +85,7 @@ void ArchiveWriter::write(const h5::Dataset& dataset, std::size_t first_row,
 
 void ArchiveWriter::write(const h5::Dataset& dataset, std::size_t first_row,
                           const std::vector<std::string>& texts) {
+  if (std::ranges::all_of(texts, &std::string::empty)) return;  // As it reads anyway.
   dataset.write(first_row, texts);
   written_.push_back(
       {dataset.path(), h5::Type::text, first_row, texts.size(), width_of(dataset), hash64(to_bytes(texts))});

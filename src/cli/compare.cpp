@@ -19,21 +19,22 @@ int run_compare(const Arguments& arguments) {
     bool first = true;
     for_each_study(studies, [&](const std::string& study) {
       query::Fields fields(archive.study(study));
-      const std::vector<std::string> notes =
-          query::Selection(fields, {.where = arguments.all("where")}).notes();
+      query::Selection selection(fields, {.where = arguments.all("where")});
+      const std::vector<std::string> remarks = selection.remarks();
       query::Comparison comparison(fields, arguments.all("where"));
       if (format == "json") {
         sink(first ? "{\"studies\": [\n" : ",\n");
-        query::write_report_json(comparison, worst, sink);
+        query::write_report_json(comparison, selection.notes(), worst, sink);
       } else if (format == "csv") {
         query::write_scores_csv(comparison, sink);
       } else {
         sink(first ? "" : "\n");
         query::write_report(comparison, worst, sink);
+        if (selection.notes().points() > 0) sink("\nNotes:\n" + selection.notes().lines());
       }
       first = false;
       sink("");
-      for (const std::string& note : notes) fmt::print(stderr, "{}\n", note);
+      for (const std::string& remark : remarks) fmt::print(stderr, "{}\n", remark);
     });
     if (format == "json") sink("\n]}\n");
   });

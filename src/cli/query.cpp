@@ -42,7 +42,7 @@ int run_query(const Arguments& arguments) {
     for_each_study(studies, [&](const std::string& study) {
       query::Fields fields(archive.study(study));
       query::Selection selection(fields, asked);
-      std::vector<std::string> notes = selection.notes();
+      std::vector<std::string> remarks = selection.remarks();
       query::Table table = limit ? query::first_rows(selection.table(), *limit) : selection.table();
       if (format == "csv") query::write_csv(table, sink);
       if (format == "json") query::write_json(table, sink);
@@ -50,12 +50,12 @@ int run_query(const Arguments& arguments) {
         const auto constants =
             asked.columns.empty() ? query::drop_constant_columns(table) : std::vector<std::string>();
         if (!constants.empty())
-          notes.insert(notes.begin(), fmt::format("in every row: {}", join(constants, ", ")));
+          remarks.insert(remarks.begin(), fmt::format("in every row: {}", join(constants, ", ")));
         if (studies.size() > 1) sink(fmt::format("{}Study {}\n", std::exchange(gap, "\n"), study));
         query::write_aligned(table, sink);
       }
       sink("");
-      for (const std::string& note : notes) fmt::print(stderr, "{}\n", note);
+      for (const std::string& remark : remarks) fmt::print(stderr, "{}\n", remark);
     });
   });
 }
@@ -92,6 +92,7 @@ Command query_command() {
           "  alpha=1..2  'alpha>=1'  '0.5<eta<=1'                      a range\n\n"
           "Naming a column with further axes, such as lambda_theory or R_full_mean, gives a row for each of\n"
           "its indices (mode; unit, other_unit, teacher_unit).\n\n"
+          "The column note says why a value is NaN, or less than it seems.\n\n"
           "Examples:\n"
           "  etasweep query batch_phase.h5 --where N=200 --where alpha=1..2\n"
           "  etasweep query batch_phase.h5 --columns alpha,eta,rate_mean --sort rate_mean --limit 10\n"

@@ -157,7 +157,7 @@ void write_report(Comparison& comparison, std::size_t worst, const Sink& sink) {
   write_scores(comparison, layouts, std::move(limits), true, sink);
 }
 
-void write_report_json(Comparison& comparison, std::size_t worst, const Sink& sink) {
+void write_report_json(Comparison& comparison, const NoteTally& notes, std::size_t worst, const Sink& sink) {
   const Layouts layouts(comparison);
   std::vector<std::string> objects;
   for (const Pairing& pairing : comparison.pairings()) {
@@ -170,8 +170,8 @@ void write_report_json(Comparison& comparison, std::size_t worst, const Sink& si
         summary.partial, summary.no_spread, json_scores(layouts, position, summary.worst_values),
         json_scores(layouts, position, summary.worst_limits)));
   }
-  sink(fmt::format("  {{\"name\": {}, \"quantities\": [{}]}}", json_text(comparison.study()),
-                   join(objects, ",")));
+  sink(fmt::format("  {{\"name\": {}, \"quantities\": [{}], \"notes\": {}}}", json_text(comparison.study()),
+                   join(objects, ","), notes.json()));
 }
 
 void write_scores_csv(Comparison& comparison, const Sink& sink) {

@@ -8,12 +8,20 @@
 #include "core/text.hpp"
 
 namespace etasweep::query {
+namespace {
+
+/// In format 1, all that is known about a missing value is why its point failed.
+std::string stored_name(const StudyReader& study, const std::string& name) {
+  return name == "note" && !study.has(name) ? "message" : name;
+}
+
+}  // namespace
 
 Field::Field(const StudyReader& study, const std::string& name)
     : name_(name),
-      dataset_(study.dataset(name)),
+      dataset_(study.dataset(stored_name(study, name))),
       role_(attribute("role")),
-      axes_(study.dimensions(name)),
+      axes_(study.dimensions(stored_name(study, name))),
       is_text_(dataset_.is_text()),
       row_size_(dataset_.row_size()) {
   h5::Shape expected;
@@ -23,6 +31,7 @@ Field::Field(const StudyReader& study, const std::string& name)
         fmt::format("the archive is damaged: {} does not have the shape of its axes", dataset_.path()));
   }
   for (const std::string& choice : split(attribute("choices"), ' ')) code_of(choice);
+  if (role_ == "runs") runs_ = study.dataset("runs");
   if (name == "status") labels_ = {"pending", "done", "failed"};  // In the order of Status.
 }
 
@@ -59,13 +68,17 @@ std::vector<double> Field::levels() {
 // Text costs some fifty times as much as a number, so little of it is read ahead.
 void Field::load(std::size_t row) {
   const std::size_t cells = is_text_ ? 512 : 16384;
-  const std::size_t rows =
-      std::clamp<std::size_t>(cells / std::max<std::size_t>(row_size_, 1), 1, dataset_.rows() - row);
+  const std::size_t rows = std::clamp<std::size_t>(cells / std::max<std::size_t>(dataset_.row_size(), 1), 1,
+                                                   dataset_.rows() - row);
   if (is_text_) {
     window_.clear();
     for (const std::string& text : dataset_.texts(row, rows)) window_.push_back(code_of(text));
   } else {
-    window_ = dataset_.numbers(row, rows);
+    const h5::Dataset held =
+        runs_ ? dataset_.narrowed(static_cast<std::size_t>(std::ranges::max(runs_->numbers(row, rows))))
+              : dataset_;
+    window_ = held.numbers(row, rows);
+    row_size_ = held.row_size();
   }
   first_row_ = row;
   window_rows_ = rows;
@@ -79,6 +92,7 @@ double Field::code_of(const std::string& label) {
 
 Fields::Fields(StudyReader study) : study_(std::move(study)), names_(study_.group().members()) {
   std::erase_if(names_, [&](const std::string& name) { return study_.group().has_group(name); });
+  if (!has("note") && has("message")) names_.emplace_back("note");
 }
 
 bool Fields::has(const std::string& name) const {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -40,6 +41,8 @@ class Field {
     return window_[(row - first_row_) * row_size_ + offset];
   }
 
+  const std::string& text_at(std::size_t row) { return labels_[static_cast<std::size_t>(at(row))]; }
+
   /// The distinct values of a field with one axis, sorted.
   std::vector<double> levels();
 
@@ -52,7 +55,8 @@ class Field {
   std::string role_;
   std::vector<std::string> axes_;
   bool is_text_;
-  std::size_t row_size_;
+  std::size_t row_size_;  ///< In the window, which leaves out the padding of kept runs.
+  std::optional<h5::Dataset> runs_;
   std::vector<std::string> labels_;
   std::unordered_map<std::string, std::size_t> codes_;
   std::vector<double> window_;

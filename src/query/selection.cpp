@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/rounding.hpp"
 #include "core/text.hpp"
 #include "query/sorting.hpp"
 
@@ -33,16 +34,26 @@ std::string what_there_is(Field& field, double near) {
                      column.text(levels.front()), column.text(levels.back()), spell(first, first + 4));
 }
 
-/// The stored value that `wanted` stands for: itself, or else one that differs only by the rounding of ranges
-/// to 12 digits, so that a script's 0.1 + 0.2 finds 0.3.
-std::optional<double> stored_value(Field& field, double wanted) {
-  std::optional<double> close;
-  for (std::size_t row = 0; row < field.shape().front(); ++row) {
-    const double value = field.at(row);
-    if (same_value(value, wanted)) return value;
-    if (std::abs(value - wanted) < 1e-11 * std::abs(wanted) && wanted != std::floor(wanted)) close = value;
+/// The stored values that `wanted` stands for, so that a script's 0.1 + 0.2 and a range's 0.3 are one. There
+/// are several only in an archive from before lists were rounded.
+std::optional<Interval> stored_values(const std::vector<double>& levels, double wanted) {
+  const bool is_stored = std::binary_search(levels.begin(), levels.end(), wanted, value_before);
+  const std::vector<double> finite = finite_levels(levels);
+  if (!std::isfinite(wanted) || finite.empty())
+    return is_stored ? std::optional(Interval{wanted, wanted}) : std::nullopt;
+  const auto is_whole = [](double value) { return value == std::floor(value); };
+  const double meant = rounded_among(wanted, finite);
+  std::optional<Interval> alike;
+  std::optional<Interval> close;  // Where the thirteenth digit is a 5, noise decides the twelfth.
+  for (const double level : finite) {
+    const double distance = std::abs(level - wanted);
+    if (distance > 1e-11 * std::max(-finite.front(), finite.back())) continue;
+    if (is_stored && distance > 0 && is_whole(level) && is_whole(wanted)) continue;
+    if (rounded(level) == rounded(wanted) || rounded_among(level, finite) == meant)
+      alike = Interval{alike ? alike->low : level, level};
+    if (distance < 1e-11 * std::abs(wanted) && !is_whole(wanted)) close = Interval{level, level};
   }
-  return close;
+  return alike ? alike : close;
 }
 
 }  // namespace
@@ -148,13 +159,15 @@ void Selection::add_filter(const std::string& text) {
 
 void Selection::match_stored_values(Field& field, Condition& condition) {
   std::vector<double> absent;
+  const std::vector<double> levels = field.levels();
   for (Interval& interval : condition.intervals) {
     if (!interval.is_value()) {
-      for (double* end : {&interval.low, &interval.high}) {
-        if (*end != std::floor(*end)) *end = stored_value(field, *end).value_or(*end);
-      }
-    } else if (const std::optional<double> stored = stored_value(field, interval.low)) {
-      interval.low = interval.high = *stored;
+      if (const auto stored = stored_values(levels, interval.low))
+        interval.low = interval.low_excluded ? stored->high : stored->low;
+      if (const auto stored = stored_values(levels, interval.high))
+        interval.high = interval.high_excluded ? stored->low : stored->high;
+    } else if (const auto stored = stored_values(levels, interval.low)) {
+      interval = *stored;
     } else {
       absent.push_back(interval.low);
     }
@@ -162,7 +175,7 @@ void Selection::match_stored_values(Field& field, Condition& condition) {
   if (absent.empty() || condition.negated) return;
   const std::string message = no_such_value(condition, field, absent.front());
   if (absent.size() == condition.intervals.size()) throw InputError(message);
-  notes_.push_back(message);
+  remarks_.push_back(message);
 }
 
 std::string Selection::no_such_value(const Condition& condition, Field& field, double value) const {
@@ -197,9 +210,10 @@ void Selection::scan(Visitor visit) {
   for (; index[0] < extents_[0]; ++index[0]) {
     if (!pass(point_filters_)) continue;
     do {
-      if (runs_ != nullptr && static_cast<double>(index[1]) >= runs_->at(index[0])) continue;
+      if (runs_ != nullptr && static_cast<double>(index[1]) >= runs_->at(index[0])) break;
       if (pass(row_filters_) && !is_padding(index) && !visit(index)) return;
     } while (next_in_point(index));
+    std::fill(index.begin() + 1, index.end(), 0);
   }
 }
 
@@ -234,8 +248,10 @@ std::string Selection::why_no_rows() {
   return text;
 }
 
-std::vector<std::string> Selection::notes() {
+std::vector<std::string> Selection::remarks() {
   Field& status = fields_["status"];
+  Field* note = fields_.has("note") ? &fields_["note"] : nullptr;
+  notes_ = {};
   std::size_t points = 0;
   std::size_t pending = 0;
   std::size_t failed = 0;
@@ -246,20 +262,25 @@ std::vector<std::string> Selection::notes() {
     ++points;
     pending += status.at(index[0]) == static_cast<double>(Status::pending);
     failed += status.at(index[0]) == static_cast<double>(Status::failed);
+    if (note != nullptr) notes_.add_point(note->text_at(index[0]));
     return true;
   });
-  std::vector<std::string> notes = notes_;
-  if (points == 0) notes.push_back(why_no_rows());
+  std::vector<std::string> remarks = remarks_;
+  if (points == 0) remarks.push_back(why_no_rows());
   if (pending > 0) {
-    notes.push_back(
+    remarks.push_back(
         fmt::format("not finished: {} of {}, with nan or earlier values; --where status=done leaves them out",
                     pending, counted(points, "point")));
   }
   if (failed > 0) {
-    notes.push_back(fmt::format("failed: {} of {}; --where status=failed --columns message shows why", failed,
-                                counted(points, "point")));
+    remarks.push_back(fmt::format("failed: {} of {}; --where status=failed --columns message shows why",
+                                  failed, counted(points, "point")));
   }
-  return notes;
+  if (notes_.points() > 0) {
+    remarks.push_back(fmt::format("with a note: {} of {}; 'etasweep query --columns note' shows each",
+                                  notes_.points(), counted(points, "point")));
+  }
+  return remarks;
 }
 
 }  // namespace etasweep::query

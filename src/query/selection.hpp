@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "archive/notes.hpp"
 #include "query/fields.hpp"
 
 namespace etasweep::query {
@@ -25,9 +26,12 @@ class Selection {
   /// Its rows are read as they are visited, through this object.
   Table table();
 
-  /// What the user should know about the rows: values that match nothing, and unfinished points.
+  /// What the user should know about the rows: values that match nothing, and unfinished or noted points.
   /// Throws InputError if there are no rows because no point has a word that a condition asks for.
-  std::vector<std::string> notes();
+  std::vector<std::string> remarks();
+
+  /// After `remarks`: the notes of the points that have a row.
+  const NoteTally& notes() const { return notes_; }
 
  private:
   /// A field, and how a row's indices find its value.
@@ -69,7 +73,8 @@ class Selection {
   std::vector<std::vector<Source>>
       padded_;             ///< For each further axis, the results that are NaN in its padding.
   Field* runs_ = nullptr;  ///< Set if run is an axis; it is then the second.
-  std::vector<std::string> notes_;
+  std::vector<std::string> remarks_;
+  NoteTally notes_;
 };
 
 }  // namespace etasweep::query

@@ -157,7 +157,8 @@ void write_csv(const Table& table, const Sink& sink) {
   sink(join(names_of(table.columns), ",") + '\n');
   RowSpeller spell(table.columns, csv_cell);
   table.for_each_row([&](Row row) {
-    sink(join(spell(row), ",") + '\n');
+    const std::string line = join(spell(row), ",");
+    sink((line.empty() ? "\"\"" : line) + '\n');  // Readers skip a blank line.
     return true;
   });
 }

@@ -18,6 +18,7 @@ etasweep_module(store
     lock.cpp
     merge.cpp
     planning.cpp
+    point_note.cpp
     publish.cpp
     replay.cpp
     result_rows.cpp

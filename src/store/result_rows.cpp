@@ -25,9 +25,11 @@ TimeMap map_times(const std::vector<double>& some, const std::vector<double>& al
 ResultRows::ResultRows(std::vector<Column> columns, std::vector<Extents> extents)
     : columns_(std::move(columns)), extents_(std::move(extents)), values_(columns_.size()) {}
 
-std::size_t ResultRows::values_per_point() const {
+std::size_t ResultRows::values_per_point(std::size_t kept_runs) const {
   std::size_t total = 0;
-  for (const Extents& extents : extents_) total += extents.size();
+  for (std::size_t c = 0; c < columns_.size(); ++c)
+    total +=
+        extents_[c].size() / extents_[c].runs * (columns_[c].statistic == Statistic::runs ? kept_runs : 1);
   return total;
 }
 
@@ -35,9 +37,11 @@ double ResultRows::fill_value(std::size_t column) const {
   return columns_[column].statistic == Statistic::count ? 0 : not_a_number;
 }
 
-void ResultRows::reset(std::size_t points) {
-  for (std::size_t c = 0; c < columns_.size(); ++c)
+void ResultRows::reset(std::size_t points, std::size_t kept_runs) {
+  for (std::size_t c = 0; c < columns_.size(); ++c) {
+    if (columns_[c].statistic == Statistic::runs) extents_[c].runs = kept_runs;
     values_[c].assign(points * extents_[c].size(), fill_value(c));
+  }
 }
 
 void ResultRows::clear(std::size_t point, std::size_t column) {

@@ -37,10 +37,17 @@ class ResultRows {
   ResultRows(std::vector<Column> columns, std::vector<Extents> extents);
 
   const std::vector<Column>& columns() const { return columns_; }
-  std::size_t values_per_point() const;
+  std::size_t values_per_point(std::size_t kept_runs) const;
 
-  /// Starts on `points` points that have no values.
-  void reset(std::size_t points);
+  /// Starts on `points` points that have no values, and room for so many kept runs each.
+  void reset(std::size_t points, std::size_t kept_runs);
+
+  double fill_value(std::size_t column) const;
+
+  /// Of a column that has no runs.
+  double at(std::size_t point, std::size_t column, std::size_t time, std::size_t row, std::size_t i) const {
+    return values_[column][point * extents_[column].size() + extents_[column].index(0, time, row, i)];
+  }
 
   /// All points' values of one column, or nothing if there are none: the archive's fill value then serves.
   std::span<const double> values(std::size_t column) const;
@@ -58,7 +65,6 @@ class ResultRows {
                     bool kept);
 
  private:
-  double fill_value(std::size_t column) const;
   void clear(std::size_t point, std::size_t column);
 
   /// Calls visit(cell in the layout, the column's value for that cell) for one run's worth of a column.

@@ -9,6 +9,7 @@
 
 #include "core/clock.hpp"
 #include "store/journal.hpp"
+#include "store/noted.hpp"
 #include "store/state_names.hpp"
 #include "sweep/saved_state.hpp"
 
@@ -23,6 +24,10 @@ constexpr double saving_pause_ratio = 200;
 
 // A bundle comes back early once its results are this large, which keeps the master's memory flat.
 constexpr std::size_t report_bytes_limit = 4 << 20;
+
+std::string note_on_runs(const Request& request) {
+  return request.engine == Engine::none ? "" : request.study.model->notice(request);
+}
 
 class BundleRun {
  public:
@@ -75,7 +80,10 @@ class BundleRun {
     const Stopwatch clock;
     Values theory(request.study.theory_layout(request.point), 1);
     request.study.model->theory(request, theory, stop_);
-    record(RecordKind::theory, task, std::move(theory.data()));
+    const std::string notice = request.study.model->notice({request.study, request.point});
+    if (!notice.empty()) theory.note(notice);
+    record(RecordKind::theory, task,
+           Noted<std::vector<double>>{std::move(theory.data()), {theory.notes(), note_on_runs(request)}});
     progress.theory_done = 1;
     progress.theory_seconds = static_cast<float>(clock.seconds());
     worked_ = true;
@@ -96,11 +104,13 @@ class BundleRun {
       for (std::uint32_t i = 0; i < count; ++i) tree.add_run(next++, values.row(i), keep_runs);
       worked_ = true;
     }
+    const ModelNotes notes{.on_runs = note_on_runs(request)};
     // The last runs of an ensemble are a subtree even though leaves are missing, and can go as one block.
     if (task.ends_ensemble && next == task.end && task.begin % std::bit_ceil(task.end - task.begin) == 0) {
-      record(RecordKind::block, task, tree.fold());
+      record(RecordKind::block, task, Noted<Block>{tree.fold(), notes});
     }
-    for (Block& block : tree.take_blocks()) record(RecordKind::block, task, std::move(block));
+    for (Block& block : tree.take_blocks())
+      record(RecordKind::block, task, Noted<Block>{std::move(block), notes});
     progress.runs_done = next - task.begin;
     progress.run_seconds = static_cast<float>(clock.seconds());
   }

@@ -41,7 +41,9 @@ def test_a_phase_diagram_has_the_measured_cells_and_the_true_boundary(small_arch
         assert "alpha" in axes.get_xlabel() and "learning rate" in axes.get_ylabel()
         assert axes.get_ylim() == pytest.approx((0, 1))
     assert canvas.figure.axes[-1].get_ylabel() == "unstable fraction (measured)"
-    assert legend(canvas) == ["theoretical boundary"]
+    boundary, note = legend(canvas)
+    assert boundary == "theoretical boundary" and "points: The Tracy-Widom law" in note
+    assert marks(canvas.axes[0], "note")
 
 
 def test_swapped_axes_turn_the_boundary_too(small_archive):

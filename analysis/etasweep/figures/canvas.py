@@ -102,6 +102,8 @@ class Canvas:
         self.axes: list[Axes] = [self.figure.add_subplot(rows, self.columns, i + 1) for i in range(panels)]
         self.legend: dict[str, Any] = {}
         self.notes: list[str] = []
+        self.point_notes: dict[str, Any] = {}  # A legend of its own, at the bottom.
+        self.letters = int(self._width * 13)  # That fit in a line of a legend.
 
     def finish(self, title: str = "", subtitle: str = "") -> "Canvas":
         """Adds the legend and the headings, which are plain text, and makes room for them."""
@@ -110,7 +112,7 @@ class Canvas:
             headings += [(line, 9, "normal") for line in textwrap.wrap(text, int(self._width * 14))]
         top = sum(size / 50 for _, size, _ in headings) + 0.1
         bottom = 0.03
-        for entries in (self._key(), self.legend):
+        for entries in (self.point_notes, self._key(), self.legend):
             bottom += self._add_legend(entries, bottom)
         height = self._height + top + bottom
         self.figure.set_size_inches(self._width, height)

@@ -14,6 +14,7 @@ from .canvas import Axes, Canvas, Look, house_style
 from .labels import axis_label, setting, summary
 from .lines import draw_series, scale_values
 from .maps import Shading, draw_map
+from .notes import draw_notes
 from .plan import Options, Plan, make_plan
 from .quantities import Quantity
 from .scales import Axis
@@ -40,6 +41,7 @@ def draw(study: Study, options: Options, new_figure: Callable[..., Any] = Figure
                 axes.set_title(label if len(label) < 60 else label.replace(", ", ",\n"))
             filled = [(axes, rows) for axes, (_, rows) in zip(block, panels, strict=True)]
             (_draw_maps if plan.y else _draw_lines)(canvas, study, plan, options, quantity, filled)
+            canvas.point_notes = draw_notes(study, plan, options, filled, canvas.letters)
         canvas.notes = plan.notes + _unfinished(study)
         return canvas.finish(
             study.name if options.title is None else options.title, summary(study, plan.rows)

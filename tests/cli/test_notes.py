@@ -1,0 +1,83 @@
+"""A missing number, or one that is less than it seems, has its reason wherever results are shown."""
+
+import json
+import shutil
+
+import pytest
+from etasweep import load, load_frame, plot
+from support.sweeps import stored_bits
+
+# With eta_w, the runs' horizon is too short; with v = 0 there is no theory.
+JOB = {
+    "model": "online",
+    "measure": "stability",
+    "runs": 4,
+    "params": {"eta": [0.5, 1], "N": 20, "horizon": 5},
+    "cases": [{}, {"eta_w": 0.01}, {"K": 2, "v": 0}],
+}
+
+
+@pytest.fixture(scope="module")
+def noted(shared_etasweep):
+    stderr = shared_etasweep("run", shared_etasweep.job(**JOB), "--threads", 1).stderr
+    return shared_etasweep.folder / "job.h5", stderr
+
+
+def test_only_the_rows_that_need_a_note_have_one(etasweep, noted):
+    for row in etasweep.rows(noted[0], "--columns", "K,eta_w,rate_theory,note"):
+        assert bool(row["note"]) == (row["K"] == "2" or row["eta_w"] != "0")
+        assert ("horizon" in row["note"]) == (row["eta_w"] != "0")
+        assert (row["rate_theory"] == "nan") == (row["K"] == "2")
+    assert len(etasweep.rows(noted[0], "--where", 'note=""')) == 2
+
+
+def test_every_command_shows_them(etasweep, noted):
+    archive, stderr = noted
+    note = etasweep.rows(archive, "--where", "eta_w=0.01", "--columns", "note")[0]["note"]
+    line = f"note at 2 points: {note}"
+    assert "with a note: 4 of 6 points" in etasweep("query", archive).stderr
+    assert line in etasweep("compare", archive).stdout
+    assert line not in etasweep("compare", archive, "--where", "eta_w=0").stdout
+    (compared,) = json.loads(etasweep("compare", archive, "--format", "json").stdout)["studies"]
+    assert {"text": note, "points": 2} in compared["notes"]
+
+
+def test_python_and_the_legend_have_them(etasweep, noted):
+    notes = [row["note"] for row in etasweep.rows(noted[0], "--columns", "note")]
+    assert list(load_frame(noted[0]).note) == list(load(noted[0], dims="point").note.values) == notes
+    figure = plot(noted[0], where="K=1")
+    labels = [" ".join(text.get_text().split()) for legend in figure.legends for text in legend.get_texts()]
+    assert any(label.startswith("2 of 4 points: ") and "horizon" in label for label in labels)
+
+
+def test_they_do_not_depend_on_how_a_sweep_grew(etasweep, noted):
+    etasweep.job(**JOB)
+    for runs in (0, 1):
+        etasweep("run", "job.yaml", "--set", f"runs={runs}")
+        notes = " ".join(row["note"] for row in etasweep.rows("job.h5", "--columns", "note"))
+        assert ("horizon" in notes) == ("a single run" in notes) == (runs == 1)
+    for shard in ("0/2", "1/2"):
+        etasweep("run", "job.yaml", "--shard", shard)
+    etasweep("merge", *etasweep.folder.glob("job.shard*.h5"), "-o", "job.h5")
+    assert stored_bits(etasweep.folder / "job.h5") == stored_bits(noted[0])
+
+
+@pytest.mark.parametrize(
+    ("job", "note"),
+    [
+        (
+            {"measure": "curve", "params": {"eta": 30, "activation": "linear", "N": 20, "alpha": 50}},
+            "runs that diverged",
+        ),
+        ({"measure": "plateau", "params": {"K": 2, "eta": 1, "N": 20, "alpha_max": 1}}, "censored"),
+    ],
+)
+def test_a_mean_that_is_not_of_whole_runs_says_so(etasweep, job, note):
+    etasweep("run", etasweep.job(model="online", runs=2, **job))
+    assert all(note in row["note"] for row in etasweep.rows("job.h5", "--columns", "note"))
+
+
+def test_format_1_has_the_column_too(etasweep):
+    shutil.copytree(etasweep.root / "tests/data/format1", etasweep.folder, dirs_exist_ok=True)
+    assert {row["note"] for row in etasweep.rows("sweep.h5", "--study", "whole", "--columns", "note")} == {""}
+    assert set(load_frame(etasweep.folder / "sweep.h5", "whole").note) == {""}
