@@ -14,6 +14,8 @@ enum class Purpose : std::uint32_t {
   start = 5,          ///< The student's initial state.
   probe = 6,          ///< The start vector of an iterative eigenvalue solver.
   batches = 7,        ///< Which of the reused examples make up each batch.
+  test_inputs = 8,    ///< The components of examples that a run is tested on.
+  test_noise = 9,     ///< Noise on their labels.
 };
 
 }  // namespace etasweep

@@ -25,7 +25,7 @@ def test_describe_names_all_that_an_archive_holds(etasweep, model, params):
 
 def test_describe_gives_defaults_and_knows_its_models(etasweep):
     text = etasweep("describe").stdout
-    assert re.findall(r"^model: (\w+)", text, re.MULTILINE) == ["batch", "online", "sgd"]
+    assert re.findall(r"^model: (\w+)", text, re.MULTILINE) == ["batch", "online", "sgd", "mlp"]
     assert re.search(r"^  teacher .*\n.*default: tanh", text, re.MULTILINE)
     assert "model: online" not in etasweep("describe", "Batch").stdout
     assert "did you mean 'online'" in etasweep("describe", "onlin", status=2).stderr
@@ -120,7 +120,7 @@ def test_completion_offers_values_and_the_right_files(etasweep):
     assert completions(etasweep, "query", "") == ["a.h5"]
     assert completions(etasweep, "query", "a.h5", "--format", "") == ["csv", "json", "table"]
     assert completions(etasweep, "query", "a.h5", "--format", "=", "j") == ["json"]
-    assert completions(etasweep, "describe", "") == ["batch", "online", "sgd"]
+    assert completions(etasweep, "describe", "") == ["batch", "online", "sgd", "mlp"]
 
 
 def test_the_command_reference_has_every_command_and_option(etasweep):
