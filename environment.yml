@@ -40,4 +40,5 @@ dependencies:
   - scipy
   - setuptools
   # Benchmarks
+  # The rows of the mlp model also need pytorch-cpu, which is too large to install for everyone.
   - time
