@@ -71,7 +71,7 @@ def torch_run(problem: Problem, steps: int) -> float:
         optimizer.zero_grad(set_to_none=True)
         outputs = torch.tanh(torch.nn.functional.linear(X[rows], W) / math.sqrt(N)) @ w / math.sqrt(K)
         loss = torch.nn.functional.mse_loss(outputs, y[rows]) / 2
-        loss.backward()
+        torch.autograd.backward(loss)
         optimizer.step()
     return float(loss)
 

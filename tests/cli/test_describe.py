@@ -120,7 +120,7 @@ def test_completion_offers_values_and_the_right_files(etasweep):
     assert completions(etasweep, "query", "") == ["a.h5"]
     assert completions(etasweep, "query", "a.h5", "--format", "") == ["csv", "json", "table"]
     assert completions(etasweep, "query", "a.h5", "--format", "=", "j") == ["json"]
-    assert completions(etasweep, "describe", "") == ["batch", "online", "sgd", "mlp"]
+    assert completions(etasweep, "describe", "") == ["batch", "mlp", "online", "sgd"]
 
 
 def test_the_command_reference_has_every_command_and_option(etasweep):
