@@ -102,6 +102,7 @@ def studies(path: FilePath) -> list[str]:
 
 def _read_without_runs(name: str, group: Any) -> Study:
     attributes = {"name": name, **_attributes(group)}
+    attributes.pop("declaration", None)  # For the program alone.
     members = _members(group)
     datasets = {key: node for key, node in members.items() if _role(node) not in (None, "runs")}
     require_room(sum(node.size for node in datasets.values()), name, "'etasweep query' reads any size")

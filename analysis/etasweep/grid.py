@@ -1,5 +1,6 @@
 """Turns a list of points into a grid whose dimensions are the swept parameters."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,6 +14,8 @@ from .study import Dataset, Frame, Study
 # A grid is refused if it would be both this large and mostly holes.
 _LARGE_BYTES = 2**30
 _MOST_CELLS_PER_POINT = 4
+
+_OWN_NETWORK = "case_network"
 
 
 def distinct(rows: Frame, names: Sequence[str]) -> int:
@@ -34,13 +37,24 @@ def swept(rows: Frame, names: Iterable[str]) -> dict[str, list[str]]:
     return leaders
 
 
+def without_tied(study: Study, rows: Frame, names: Iterable[str], wanted: Sequence[str] = ()) -> list[str]:
+    """Leaves out the parameters that formulas tie to others, as long as those tell the rows apart."""
+    kept = list(names)
+    for name in [name for name in kept if "tied_to" in study.about(name) or name == _OWN_NETWORK]:
+        others = [other for other in kept if other != name]
+        if others and name not in wanted and distinct(rows, others) == distinct(rows, kept):
+            kept = others
+    return kept
+
+
 def levels(study: Study, name: str, values: Any) -> tuple[Any, Any]:
     """The different values in the archive's order (NaN first), and the index of each value among them."""
     values = np.asarray(values)
     if values.dtype.kind in "fiu":
         keys = np.where(np.isnan(values), -np.inf, values)
     else:
-        order = {choice: index for index, choice in enumerate(study.about(name)["choices"].split())}
+        choices = study.about(name).get("choices", "").split()
+        order = {word: index for index, word in enumerate(choices + sorted(set(values) - set(choices)))}
         keys = np.array([order[value] for value in values])
     _, first, index = np.unique(keys, return_index=True, return_inverse=True)
     return values[first], index
@@ -51,7 +65,7 @@ def as_grid(study: Study, chosen: Sequence[str] | None = None) -> Dataset:
     if chosen is not None and list(chosen) == ["point"]:
         return study.data
     points = study.points()
-    leaders = swept(points, study.parameters)
+    leaders = swept(points, without_tied(study, points, study.parameters))
     dims = list(leaders if chosen is None else chosen)
     _check_dims(points, dims, list(leaders))
     axes = {name: levels(study, name, points[name]) for name in dims}
@@ -69,9 +83,16 @@ def as_grid(study: Study, chosen: Sequence[str] | None = None) -> Dataset:
             return [name], axes[name][0], variable.attrs
         if distinct(points, [name]) == 1:
             return variable[0]
-        for dim, (values, index) in axes.items():
-            if distinct(points, [dim, name]) == len(values):
-                return [dim], _scatter(variable.values, index, len(values)), variable.attrs
+        for count in range(1, len(dims) if "tied_to" in variable.attrs else 2):
+            for some in itertools.combinations(dims, count):
+                if distinct(points, [*some, name]) == distinct(points, some):
+                    sizes = [len(axes[dim][0]) for dim in some]
+                    places = np.ravel_multi_index([axes[dim][1] for dim in some], sizes)
+                    return (
+                        some,
+                        _scatter(variable.values, places, math.prod(sizes)).reshape(sizes),
+                        variable.attrs,
+                    )
         return on_grid(variable)
 
     coords = {name: coordinate(name) for name in study.parameters}

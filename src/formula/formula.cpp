@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "core/error.hpp"
+#include "core/rounding.hpp"
 #include "core/text.hpp"
 
 namespace etasweep {
@@ -121,10 +122,12 @@ struct Formula::Compiled {
   std::vector<std::string> names;
   std::vector<std::size_t> sources;  // Of each name, among the variables.
   std::vector<double> values;        // The parser points into these.
+  bool may_cancel = false;
 };
 
 Formula::Formula(std::string_view text) : compiled_(std::make_unique<Compiled>()) {
   const std::string plain = screened(text);
+  compiled_->may_cancel = plain.find_first_of("+-") != std::string::npos;
   mu::Parser& parser = compiled_->parser;
   try {
     parser.ClearFun();
@@ -174,13 +177,38 @@ double Formula::operator()(std::span<const double> values) const {
   return compiled_->parser.Eval();
 }
 
+// The size of the terms that have cancelled shows in how far a nudge to each variable moves the value. Of the
+// two directions the lesser counts, since a nudge may also cross the step of a floor or a comparison.
+double Formula::rounded_value(std::span<const double> values) const {
+  const double value = (*this)(values);
+  if (!compiled_->may_cancel) return rounded(value);
+  constexpr double nudge = 0x1p-40;
+  double scale = 0;
+  for (double& variable : compiled_->values) {
+    const double given = variable;
+    const auto moved_by = [&](double factor) {
+      variable = given * factor;
+      return std::abs(compiled_->parser.Eval() - value) / nudge;
+    };
+    const double moved = std::fmin(moved_by(1 + nudge), moved_by(1 - nudge));
+    if (moved < 0x1p-20 / nudge * std::max(std::abs(given), std::abs(value))) scale = std::max(scale, moved);
+    variable = given;
+  }
+  return rounded(value, scale);
+}
+
 double evaluate_at(const std::string& text, const Point& point) {
   thread_local std::unordered_map<std::string, Formula> compiled;
   thread_local std::vector<double> values;
   const Formula& formula = compiled.try_emplace(text, text).first->second;
   values.clear();
   for (const std::string& name : formula.names()) values.push_back(point[name]);
-  return formula(values);
+  return formula.rounded_value(values);
+}
+
+bool is_identifier(std::string_view text) {
+  return !text.empty() && text.front() >= 'A' && text.front() != '_' &&
+         text.find('.') == std::string_view::npos && std::ranges::all_of(text, is_word_letter);
 }
 
 bool is_reserved_in_formulas(std::string_view name) {

@@ -31,13 +31,19 @@ class Formula {
   /// `values` has one number for each variable.
   double operator()(std::span<const double> values) const;
 
+  /// The same, rounded as the values of a range are.
+  double rounded_value(std::span<const double> values) const;
+
  private:
   struct Compiled;
   std::unique_ptr<Compiled> compiled_;
 };
 
-/// The value at a point of a formula in its parameters. Each thread compiles a text once.
+/// The rounded value at a point of a formula in its parameters. Each thread compiles a text once.
 double evaluate_at(const std::string& text, const Point& point);
+
+/// Whether a formula could use the text as a name.
+bool is_identifier(std::string_view text);
 
 /// Whether the language itself uses the name, for a function or a constant.
 bool is_reserved_in_formulas(std::string_view name);

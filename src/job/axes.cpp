@@ -50,7 +50,9 @@ std::vector<std::string> describe_axes(const Study& study) {
     if (parameter.is_time || header.shared_array(parameter.name) != nullptr) continue;
     const std::vector<double> levels = study.points.levels(column);
     if (is_default_everywhere(study, column, levels)) continue;
-    if (levels.size() == 1) {
+    if (parameter.is_var && !parameter.is_number()) {
+      lines.push_back(fmt::format("network: {}", counted(levels.size(), "form")));
+    } else if (levels.size() == 1) {
       fixed.push_back(parameter.name + " = " + spell_value(parameter, levels.front()));
     } else {
       lines.push_back(parameter.name + ": " + spell_values(parameter, levels));

@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "job/keys.hpp"
+#include "job/vars.hpp"
 
 namespace etasweep::job {
 namespace {
@@ -90,6 +91,7 @@ Declaration declare_study(Node& root, const Model& model, Problems& problems) {
     if (entry.key == "params") return learn(entry);
     return entry.key == "cases" ? with_children_edited(entry, learn) : entry;
   });
+  declare_vars(root, declared, problems);
   return declared;
 }
 

@@ -1,4 +1,4 @@
-// The declaration that a job gives its study: its model's, with the job's own texts and files.
+// The declaration that a job gives its study: its model's, with the job's own vars, texts and files.
 #pragma once
 
 #include "job/tree.hpp"

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "core/text.hpp"
+#include "formula/formula.hpp"
 #include "job/keys.hpp"
 
 namespace etasweep::job {
@@ -58,22 +59,78 @@ std::string must_be(const Parameter& parameter) {
                      parameter.requirement());
 }
 
+constexpr double most_formulas_in_a_range = 10'000;
+
+/// The scalar with the value of its formula, which has no names, in place of the text.
+Node worked_out(Node node, const Parameter& parameter) {
+  const double value = Formula(node.text).rounded_value({});
+  node.text = format_number(parameter.type == ParameterType::integer ? std::round(value) : value);
+  return node;
+}
+
 /// Reads the `from`, `to`, `count` or `step` of a range.
 class RangeReader {
  public:
   RangeReader(const Node& node, const Parameter& parameter, Problems& problems)
       : node_(with_canonical_keys(node, keys(), problems)), parameter_(parameter), problems_(problems) {}
 
+  void add_to(Axis& axis, const FormulaReader& formulas) {
+    const std::size_t before = problems_.count();
+    if (!has_right_keys()) return;
+    bool varies = false;
+    for (const char* key : {"from", "to", "count", "step"}) {
+      const Node* entry = node_.find(key);
+      if (entry == nullptr || !formulas.is_formula(*entry, parameter_)) continue;
+      const std::optional<Names> names = formulas.check(*entry, parameter_);
+      if (names && names->empty()) node_.put(worked_out(*entry, {}));
+      varies = varies || (names && !names->empty());
+    }
+    if (problems_.count() != before) return;
+    if (varies) {
+      add_formulas(axis, formulas);
+    } else if (const std::optional<Range> range = read()) {
+      axis.ranges.push_back(*range);
+    }
+  }
+
+ private:
+  bool is_logarithmic() {
+    const Node* spacing = node_.find("spacing");
+    return spacing != nullptr && read_word(*spacing, "spacing", {"linear", "log"}, problems_) == "log";
+  }
+
+  /// Where the ends differ from point to point, each value is a formula of its own.
+  void add_formulas(Axis& axis, const FormulaReader& formulas) {
+    const Node* size = node_.find("count");
+    const double count = size != nullptr ? parse_number(size->text).value_or(0) : 0;
+    if (!(count >= 2 && count <= most_formulas_in_a_range) || count != std::floor(count)) {
+      report("count", fmt::format("has a formula with names, and so needs a count, from 2 to {}",
+                                  format_count(most_formulas_in_a_range)));
+      return;
+    }
+    const auto end = [&](const char* key) {
+      const std::string& text = node_.find(key)->text;
+      const std::optional<double> value = parameter_.parse(without_digit_separators(text));
+      return value ? format_number(*value) : text;
+    };
+    const std::string form =
+        is_logarithmic() ? "({0})*(({1})/({0}))^({2}/{3})" : "({0}) + (({1}) - ({0}))*{2}/{3}";
+    for (int i = 0; i < count; ++i) {
+      const Node item{.kind = Node::Kind::scalar,
+                      .place = node_.place,
+                      .text = fmt::format(fmt::runtime(form), end("from"), end("to"), i, count - 1)};
+      if (i == 0 && !formulas.check(item, parameter_)) return;
+      axis.formulas.push_back({item.text, item.place});
+    }
+  }
+
   std::optional<Range> read() {
     const std::size_t before = problems_.count();
-    if (!has_right_keys()) return std::nullopt;
     const double from = number("from");
     const double to = number("to");
     const bool by_count = node_.find("count") != nullptr;
     const double size = number(by_count ? "count" : "step");
-    const Node* spacing = node_.find("spacing");
-    const bool logarithmic =
-        spacing != nullptr && read_word(*spacing, "spacing", {"linear", "log"}, problems_) == "log";
+    const bool logarithmic = is_logarithmic();
     if (problems_.count() != before) return std::nullopt;
 
     const Range range = by_count ? counted_range(from, to, size, logarithmic) : stepped_range(from, to, size);
@@ -83,7 +140,6 @@ class RangeReader {
     return problems_.count() == before ? std::optional(range) : std::nullopt;
   }
 
- private:
   static const Names& keys() {
     static const Names names = {"from", "to", "count", "step", "spacing"};
     return names;
@@ -187,7 +243,7 @@ double Range::at(double index) const {
 }
 
 double Axis::count() const {
-  auto total = static_cast<double>(scalars.size());
+  auto total = static_cast<double>(scalars.size() + formulas.size());
   for (const Range& range : ranges) total += range.count;
   return total;
 }
@@ -249,7 +305,24 @@ bool report_decimal_commas(const Node& list, std::string_view name, Problems& pr
   return true;
 }
 
-Axis read_axis(const Node& node, const Parameter& parameter, Problems& problems) {
+void read_scalar(const Node& node, const FormulaReader& formulas, Axis& axis, Problems& problems) {
+  const Parameter& parameter = *axis.parameter;
+  std::optional<double> value;
+  if (!node.text.empty() &&
+      (parameter.type == ParameterType::text || parameter.type == ParameterType::file)) {
+    value = parameter.parse(node.text);  // One that could not be learnt has been reported.
+  } else if (!formulas.is_formula(node, parameter)) {
+    value = read_value(node, parameter, problems);
+  } else if (const std::optional<Names> names = formulas.check(node, parameter); names && names->empty()) {
+    value = read_value(worked_out(node, parameter), parameter, problems);
+  } else if (names) {
+    axis.formulas.push_back({node.text, node.place});
+  }
+  if (value) axis.scalars.push_back(*value);
+}
+
+Axis read_axis(const Node& node, const Parameter& parameter, const FormulaReader& formulas,
+               Problems& problems) {
   Axis axis{.parameter = &parameter, .place = node.key_place};
   if (node.is_list() && report_decimal_commas(node, parameter.name, problems)) return axis;
   if (node.items().empty()) {
@@ -265,13 +338,10 @@ Axis read_axis(const Node& node, const Parameter& parameter, Problems& problems)
                                                : "a whole vector or matrix goes under 'network:'"));
       break;
     }
-    if (!item.text.empty() &&
-        (parameter.type == ParameterType::text || parameter.type == ParameterType::file)) {
-      if (const auto value = parameter.parse(item.text)) axis.scalars.push_back(*value);  // Else reported.
-    } else if (!item.is_map() || !parameter.is_number()) {
-      if (const auto value = read_value(item, parameter, problems)) axis.scalars.push_back(*value);
-    } else if (const auto range = RangeReader(item, parameter, problems).read()) {
-      axis.ranges.push_back(*range);
+    if (item.is_map() && parameter.is_number()) {
+      RangeReader(item, parameter, problems).add_to(axis, formulas);
+    } else {
+      read_scalar(item, formulas, axis, problems);
     }
   }
   return axis;

@@ -1,4 +1,4 @@
-// The values of one parameter: scalars, ranges, and lists of both.
+// The values of one parameter: scalars, formulas, ranges, and lists of those.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,7 @@
 
 #include "core/parameter.hpp"
 #include "job/tree.hpp"
+#include "job/vars.hpp"
 
 namespace etasweep::job {
 
@@ -19,12 +20,18 @@ struct Range {
   double at(double index) const;
 };
 
+struct WrittenFormula {
+  std::string text;
+  Place place;
+};
+
 /// Ranges stay unexpanded until the size of the whole grid is known.
 struct Axis {
   const Parameter* parameter = nullptr;
   Place place;
   std::vector<double> scalars;
   std::vector<Range> ranges;
+  std::vector<WrittenFormula> formulas;  ///< Those that use names. `values` leaves them out.
 
   /// Repeats included.
   double count() const;
@@ -34,7 +41,11 @@ struct Axis {
 };
 
 /// Leaves out the values that it reports.
-Axis read_axis(const Node& node, const Parameter& parameter, Problems& problems);
+Axis read_axis(const Node& node, const Parameter& parameter, const FormulaReader& formulas,
+               Problems& problems);
+
+/// Adds a number, a word or a formula to the axis.
+void read_scalar(const Node& node, const FormulaReader& formulas, Axis& axis, Problems& problems);
 
 /// A scalar that the parameter accepts.
 std::optional<double> read_value(const Node& node, const Parameter& parameter, Problems& problems);

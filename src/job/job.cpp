@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <map>
 
 #include "core/text.hpp"
+#include "formula/formula.hpp"
 #include "job/keys.hpp"
 #include "job/points.hpp"
 #include "job/settings.hpp"
@@ -51,6 +53,22 @@ std::optional<std::string> read_bytes(const std::string& path, Problems& problem
   return std::nullopt;
 }
 
+bool mentions(const Node& node, const std::string& name) {
+  const auto has_name = [&](const Node& child) { return mentions(child, name); };
+  if (!node.is_scalar()) return std::ranges::any_of(node.children(), has_name);
+  try {
+    return contains(Formula(node.text).names(), name);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// Of an entry that holds an anchor. Jobs from before a key was added may use its name for just that purpose.
+bool is_meant_as_key(const Node& entry, const Node& root) {
+  if (entry.key != "vars") return contains(top_level_keys(), entry.key);
+  return std::ranges::any_of(entry.children(), [&](const Node& var) { return mentions(root, var.key); });
+}
+
 /// The top-level map, less the entries that are there only for editors or to hold anchors.
 std::optional<Node> parse_root(const JobText& text, const Models& models, Problems& problems) {
   const std::optional<Document> document = parse_document(text.bytes, text.source, true, problems);
@@ -68,8 +86,8 @@ std::optional<Node> parse_root(const JobText& text, const Models& models, Proble
   const Model* model = name != nullptr ? models.find(name->text) : nullptr;
   const Names misplaced = model != nullptr ? parameter_names(model->declaration()) : Names();
   std::erase_if(entries, [&](const Node& entry) {
-    const bool holds_anchor = document->anchor_keys.contains(entry.key) &&
-                              !contains(top_level_keys(), entry.key) && !contains(misplaced, entry.key);
+    const bool holds_anchor = document->anchor_keys.contains(entry.key) && !is_meant_as_key(entry, root) &&
+                              !contains(misplaced, entry.key);
     return holds_anchor || entry.key == "$schema" || entry.key.starts_with("x-");
   });
   root.set_children(std::move(entries));

@@ -7,13 +7,13 @@
 namespace etasweep::job {
 
 const Names& top_level_keys() {
-  static const Names keys = {"name", "model",  "measure", "runs",    "seed", "engine",
-                             "keep", "paired", "params",  "network", "cases"};
+  static const Names keys = {"name", "model",  "measure", "runs",   "seed",    "engine",
+                             "keep", "paired", "vars",    "params", "network", "cases"};
   return keys;
 }
 
 const Names& case_keys() {
-  static const Names keys = {"runs", "engine"};
+  static const Names keys = {"runs", "engine", "network"};
   return keys;
 }
 
@@ -25,7 +25,9 @@ Names measure_names(const Declaration& model) {
 
 Names parameter_names(const Declaration& model) {
   Names names;
-  for (const Parameter& parameter : model.parameters) names.push_back(parameter.name);
+  for (const Parameter& parameter : model.parameters) {
+    if (!parameter.is_var || parameter.is_number()) names.push_back(parameter.name);
+  }
   return names;
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "job/keys.hpp"
+#include "job/network.hpp"
 
 namespace etasweep::job {
 namespace {
@@ -13,7 +14,13 @@ namespace {
 class GridReader {
  public:
   GridReader(StudyHeader& header, const Models& models, Problems& problems)
-      : header_(header), model_(header.declaration()), models_(models), problems_(problems) {
+      : header_(header),
+        declared_(std::make_shared<Declaration>(header.declaration())),
+        model_(*declared_),
+        models_(models),
+        problems_(problems),
+        formulas_(header, problems) {
+    header.own_declaration = declared_;
     names_ = parameter_names(model_);
     names_in_case_ = names_;
     names_in_case_.insert(names_in_case_.end(), case_keys().begin(), case_keys().end());
@@ -22,9 +29,11 @@ class GridReader {
   Grid read(const Node& root, const Sampling& sampling) {
     grid_.params = read_section(section(root, "params"), false);
     grid_.params.sampling = sampling;
+    read_vars(section(root, "vars"));
+    read_network(section(root, "network"), grid_.params);
     if (const Node* cases = root.find("cases")) read_cases(*cases);
     if (grid_.cases.empty()) grid_.cases.push_back({.sampling = sampling});
-    read_network(section(root, "network"));
+    share_networks();
     if (!header_.measure.empty() && !misshapen_) report_missing(root);
     return std::move(grid_);
   }
@@ -91,10 +100,31 @@ class GridReader {
       if (is_case && contains(case_keys(), entry.key)) continue;
       const Parameter* parameter = parameter_of(entry);
       if (parameter == nullptr) continue;
-      part.axes.push_back(read_axis(entry, *parameter, problems_));
-      if (part.axes.back().count() == 0) grid_.complete = false;
+      if (parameter->is_var && !is_case) {
+        problems_.add(entry.key_place,
+                      fmt::format("{} is given here and under vars; keep one of them", entry.key));
+        continue;
+      }
+      add_axis(entry, *parameter, part);
     }
     return part;
+  }
+
+  void add_axis(const Node& entry, const Parameter& parameter, Section& part) {
+    part.axes.push_back(read_axis(entry, parameter, formulas_, problems_));
+    if (part.axes.back().count() == 0) grid_.complete = false;
+  }
+
+  void read_vars(const Node& map) {
+    grid_.vars = map;
+    for (const Node& entry : map.children()) {
+      const std::size_t index = find_parameter(model_.parameters, entry.key);
+      if (contains(names_, entry.key) && model_.parameters[index].is_var) {
+        add_axis(entry, model_.parameters[index], grid_.params);
+      } else {
+        grid_.complete = false;  // Its name has been reported.
+      }
+    }
   }
 
   void read_cases(const Node& cases) {
@@ -114,41 +144,9 @@ class GridReader {
       }
       Section part = read_section(item, true);
       part.sampling = read_sampling(part.node, grid_.params.sampling, model_, problems_);
+      read_network(section(part.node, "network"), part);
       grid_.cases.push_back(std::move(part));
     }
-  }
-
-  void read_numbers(const Node& list, const Parameter& parameter, std::vector<double>& values) {
-    // The bounds of a scalar are those of a diagonal, so whole matrices are left for the model to check.
-    Parameter entry{.name = parameter.name, .description = "each entry under network"};
-    if (parameter.network == NetworkShape::vector) entry.bounds = parameter.bounds;
-    if (report_decimal_commas(list, parameter.name, problems_)) return;
-    for (const Node& item : list.children()) values.push_back(read_value(item, entry, problems_).value_or(0));
-  }
-
-  NetworkArray read_array(const Node& node, const Parameter& parameter) {
-    NetworkArray array{.name = parameter.name, .rows = node.children().size()};
-    const bool is_matrix = parameter.network == NetworkShape::matrix;
-    const auto is_filled_list = [](const Node& list) { return list.is_list() && !list.children().empty(); };
-    const std::span<const Node> rows = is_matrix ? node.children() : std::span(&node, 1);
-    if (!is_filled_list(node) || !std::all_of(rows.begin(), rows.end(), is_filled_list)) {
-      problems_.add(
-          node.place,
-          fmt::format("under network, {} must be {}; a single number goes under params", parameter.name,
-                      is_matrix ? "a list of rows, such as [[1, 0], [0, 1]]"
-                                : "a list with a number for each unit, such as [1, 0.5]"));
-      return array;
-    }
-    if (is_matrix) array.columns = rows.front().children().size();
-    for (const Node& row : rows) {
-      if (is_matrix && row.children().size() != array.columns) {
-        problems_.add(row.place,
-                      fmt::format("this row of {} has {}, but the first has {}; make them equal",
-                                  parameter.name, counted(row.children().size(), "value"), array.columns));
-      }
-      read_numbers(row, parameter, array.values);
-    }
-    return array;
   }
 
   void report_given_twice(const Section& part, const Parameter& parameter) {
@@ -158,10 +156,10 @@ class GridReader {
     }
   }
 
-  void read_network(const Node& map) {
+  void read_network(const Node& map, Section& part) {
     const std::size_t before = problems_.count();
-    grid_.network = with_canonical_keys(map, names_, problems_);
-    for (const Node& entry : grid_.network.children()) {
+    part.network = with_canonical_keys(map, names_, problems_);
+    for (const Node& entry : part.network.children()) {
       const Parameter* parameter = parameter_of(entry);
       if (parameter == nullptr) continue;
       if (parameter->network == NetworkShape::none) {
@@ -170,20 +168,43 @@ class GridReader {
         misspelt_.push_back(entry.key);
         continue;
       }
-      report_given_twice(grid_.params, *parameter);
-      for (const Section& one_case : grid_.cases) report_given_twice(one_case, *parameter);
-      const auto later = [&](const NetworkArray& other) { return other.name > entry.key; };
-      header_.network.insert(std::find_if(header_.network.begin(), header_.network.end(), later),
-                             read_array(entry, *parameter));
+      report_given_twice(part, *parameter);
+      part.arrays.push_back(read_array(entry, *parameter, formulas_, problems_));
     }
     if (problems_.count() != before) grid_.complete = false;
+  }
+
+  /// The header gets the arrays that are alike for all points, and each case a text of its others.
+  void share_networks() {
+    std::vector<WrittenArray> with_formulas;
+    for (const WrittenArray& written : grid_.params.arrays) {
+      const Parameter& parameter = model_.parameters[find_parameter(model_.parameters, written.array.name)];
+      for (const Section& one_case : grid_.cases) report_given_twice(one_case, parameter);
+      if (std::ranges::all_of(written.formulas, &std::string::empty)) {
+        header_.network.push_back(written.array);
+      } else {
+        with_formulas.push_back(written);
+      }
+    }
+    std::ranges::sort(header_.network, {}, &NetworkArray::name);
+    for (Section& one_case : grid_.cases) {
+      std::vector<WrittenArray> own = one_case.arrays;
+      for (const WrittenArray& written : with_formulas) {
+        if (one_case.network.find(written.array.name) == nullptr) own.push_back(written);
+      }
+      if (own.empty() || !grid_.complete) continue;
+      Parameter& text = declared_->parameters.at(find_parameter(model_.parameters, network_text_name));
+      one_case.axes.push_back({.parameter = &text, .scalars = {text.learn(network_text(own))}});
+    }
   }
 
   void report_missing(const Node& root) {
     for (const Parameter& parameter : model_.parameters) {
       if (!parameter.used_by(header_.measure) || !(parameter.required || parameter.is_time)) continue;
-      if (contains(misspelt_, parameter.name) || header_.shared_array(parameter.name) != nullptr) continue;
-      const auto lacks = [&](const Section& one_case) { return grid_.axis(one_case, parameter) == nullptr; };
+      if (contains(misspelt_, parameter.name)) continue;
+      const auto lacks = [&](const Section& one_case) {
+        return grid_.axis(one_case, parameter) == nullptr && !grid_.has_array(one_case, parameter);
+      };
       const auto lacking = std::find_if(grid_.cases.begin(), grid_.cases.end(), lacks);
       if (lacking == grid_.cases.end()) continue;
       grid_.complete = false;
@@ -198,9 +219,11 @@ class GridReader {
   }
 
   StudyHeader& header_;
+  std::shared_ptr<Declaration> declared_;
   const Declaration& model_;
   const Models& models_;
   Problems& problems_;
+  FormulaReader formulas_;
   Names names_;
   Names names_in_case_;
   Names misspelt_;  ///< Parameters that a reported key probably meant, and so are not also called missing.
@@ -219,7 +242,11 @@ const Axis* Section::axis(const Parameter& parameter) const {
 
 const Axis* Grid::axis(const Section& one_case, const Parameter& parameter) const {
   const Axis* own = one_case.axis(parameter);
-  return own != nullptr ? own : params.axis(parameter);
+  return own != nullptr || has_array(one_case, parameter) ? own : params.axis(parameter);
+}
+
+bool Grid::has_array(const Section& one_case, const Parameter& parameter) const {
+  return one_case.network.find(parameter.name) != nullptr || params.network.find(parameter.name) != nullptr;
 }
 
 Grid read_grid(const Node& root, const Sampling& sampling, StudyHeader& header, const Models& models,

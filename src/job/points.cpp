@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "job/expansion.hpp"
 #include "job/limits.hpp"
+#include "job/network.hpp"
 
 namespace etasweep::job {
 namespace {
@@ -49,7 +51,8 @@ class PointProblems {
 
   /// Where the key is given, or else where it would be added.
   Place place_of(const std::string& key, const Section& one_case) const {
-    for (const Node* map : {&one_case.node, &grid_.params.node, &grid_.network, &root_}) {
+    for (const Node* map : {&one_case.node, &one_case.network, &grid_.params.node, &grid_.vars,
+                            &grid_.params.network, &root_}) {
       if (const Node* entry = map->find(key)) return entry->key_place;
     }
     if (one_case.node.is_map()) return one_case.node.place;
@@ -116,104 +119,58 @@ bool collect_times(const Grid& grid, std::size_t most, StudyHeader& header, Prob
   return false;
 }
 
-/// Appends the product of one case's axes, with the last parameter running fastest, which is sorted order.
-class CaseExpander {
- public:
-  CaseExpander(const Grid& grid, const StudyHeader& header) : grid_(grid), header_(header) {}
-
-  void append(const Section& one_case, PointTable& points) {
-    const std::vector<Parameter>& schema = header_.schema();
-    std::vector<double> row(schema.size());
-    std::vector<Wheel> wheels;
-    std::vector<std::pair<std::size_t, std::size_t>> copies;  // Parameters that default to another.
-    std::map<const Axis*, std::vector<double>> own_values;
-    for (std::size_t i = 0; i < schema.size(); ++i) {
-      const Parameter& parameter = schema[i];
-      const Axis* axis = grid_.axis(one_case, parameter);
-      if (parameter.is_time || header_.shared_array(parameter.name) != nullptr) {
-        row[i] = not_a_number;
-      } else if (axis != nullptr) {
-        std::vector<double>& values =
-            (one_case.axis(parameter) != nullptr ? own_values : shared_values_)[axis];
-        if (values.empty()) values = axis->values();
-        wheels.push_back({.column = i, .values = values});
-        row[i] = values.front();
-      } else {
-        row[i] = default_of(schema, i, row);
-        if (!parameter.default_from.empty())
-          copies.emplace_back(i, find_parameter(schema, parameter.default_from));
-      }
-    }
-    std::vector<double> point;
-    do {
-      for (const auto& [to, from] : copies) row[to] = row[from];
-      point = row;
-      header_.model->normalise(header_.measure, point);
-      points.add(point);
-    } while (turn(wheels, row));
-  }
-
- private:
-  struct Wheel {
-    std::size_t column = 0;
-    std::span<const double> values;
-    std::size_t position = 0;
-  };
-
-  /// Steps an odometer; false once it has gone all the way round.
-  static bool turn(std::vector<Wheel>& wheels, std::vector<double>& row) {
-    for (std::size_t i = wheels.size(); i-- > 0;) {
-      Wheel& wheel = wheels[i];
-      if (++wheel.position == wheel.values.size()) wheel.position = 0;
-      row[wheel.column] = wheel.values[wheel.position];
-      if (wheel.position != 0) return true;
-    }
-    return false;
-  }
-
-  const Grid& grid_;
-  const StudyHeader& header_;
-  std::map<const Axis*, std::vector<double>> shared_values_;
-};
-
-/// Fills in the points, and returns for each the case whose sampling it takes: the one with the most runs,
-/// and among those one that names its engine.
-std::vector<std::uint32_t> merge_cases(const Grid& grid, Study& study, PointProblems& faults) {
-  study.points = PointTable(study.header.schema().size());
-  CaseExpander expander(grid, study.header);
-  std::vector<std::size_t> ends;
-  ends.reserve(grid.cases.size());
-  for (const Section& one_case : grid.cases) {
-    expander.append(one_case, study.points);
-    ends.push_back(study.points.size());
-  }
-  const std::vector<std::uint32_t> position = study.points.sort_unique();
-
+/// For each point, the stretch whose case gives it its sampling: the one with the most runs, and among those
+/// one that names its engine. `position` is where sorting has put each row of the stretches.
+std::vector<std::uint32_t> choose_owners(const std::vector<Stretch>& stretches,
+                                         const std::vector<std::uint32_t>& position, const Study& study,
+                                         PointProblems& faults) {
   constexpr std::uint32_t unowned = std::numeric_limits<std::uint32_t>::max();
   std::vector<std::uint32_t> owners(study.points.size(), unowned);
+  const auto sampling = [&](std::uint32_t index) -> const Sampling& {
+    return stretches[index].one_case->sampling;
+  };
   const auto rank = [&](std::uint32_t index) {
-    const Sampling& sampling = grid.cases[index].sampling;
-    return std::pair(sampling.runs, sampling.engine.has_value());
+    return std::pair(sampling(index).runs, sampling(index).engine.has_value());
   };
   const auto for_each_row = [&](auto visit) {
     std::size_t row = 0;
-    for (std::uint32_t index = 0; index < ends.size(); ++index) {
-      for (; row < ends[index]; ++row) visit(index, position[row]);
+    for (std::uint32_t index = 0; index < stretches.size(); ++index) {
+      for (; row < stretches[index].end; ++row) visit(index, position[row]);
     }
   };
   for_each_row([&](std::uint32_t index, std::uint32_t point) {
     if (owners[point] == unowned || rank(index) > rank(owners[point])) owners[point] = index;
   });
   for_each_row([&](std::uint32_t index, std::uint32_t point) {
-    const Sampling& mine = grid.cases[index].sampling;
-    if (mine.runs == 0 || rank(index) != rank(owners[point])) return;
-    if (mine.engine == grid.cases[owners[point]].sampling.engine) return;
+    if (sampling(index).runs == 0 || rank(index) != rank(owners[point])) return;
+    if (sampling(index).engine == sampling(owners[point]).engine) return;
     faults.add({"engine",
                 "two cases ask for the same point with different engines, but a study holds a point "
                 "once; to compare engines, write a job for each"},
-               grid.cases[index], Point(study.header.schema(), study.points.row(point)));
+               *stretches[index].one_case, Point(study.header.schema(), study.points.row(point)));
   });
   return owners;
+}
+
+/// Notes in the declaration what follows what. Runs know nothing of vars, so to pair them across a var is to
+/// pair them across all that follows it.
+void declare_ties(const StudyTies& ties, StudyHeader& header) {
+  Declaration declared = header.declaration();
+  std::vector<Parameter>& schema = declared.parameters;
+  std::set<std::string> paired(header.paired.begin(), header.paired.end());
+  std::set<std::string> paired_through_vars;
+  for (const Ties& each : ties.ties) {
+    each.for_each_tie([&](std::size_t tied, std::size_t source) {
+      const std::string& name = schema[source].name;
+      if (!contains(schema[tied].tied_to, name)) schema[tied].tied_to.push_back(name);
+      if ((schema[source].is_var && paired.contains(name)) || paired_through_vars.contains(name))
+        paired_through_vars.insert(schema[tied].name);
+    });
+  }
+  paired.merge(paired_through_vars);
+  std::erase_if(paired, [&](const std::string& name) { return schema[find_parameter(schema, name)].is_var; });
+  header.paired.assign(paired.begin(), paired.end());
+  header.own_declaration = std::make_shared<const Declaration>(std::move(declared));
 }
 
 }  // namespace
@@ -224,12 +181,22 @@ void expand_points(const Node& root, const Grid& grid, std::size_t most_points, 
   if (!collect_times(grid, most_points, study.header, problems) || !points_fit) return;
 
   PointProblems faults(root, grid);
-  const std::vector<std::uint32_t> owners = merge_cases(grid, study, faults);
+  const auto ties = std::make_shared<StudyTies>(study.header);
+  study.points = PointTable(study.header.schema().size());
+  std::size_t refused = 0;
+  const std::vector<Stretch> stretches =
+      expand_cases(grid, *ties, study.points, problems,
+                   [&](const Problem& problem, const Section& one_case, const std::vector<double>& values) {
+                     faults.add(problem, one_case, Point(study.header.schema(), values));
+                     ++refused;
+                   });
+  std::vector<std::uint32_t> owners = choose_owners(stretches, study.points.sort_unique(), study, faults);
+  const bool has_own_arrays = find_parameter(study.header.schema(), network_text_name) < study.points.width();
   const Model& model = *study.header.model;
   study.runs.resize(owners.size());
   study.engines.resize(owners.size(), Engine::none);
   for (std::size_t row = 0; row < owners.size(); ++row) {
-    const Section& owner = grid.cases[owners[row]];
+    const Section& owner = *stretches[owners[row]].one_case;
     Request request = study.request(row);
     if (owner.sampling.runs > 0) {
       request.engine = owner.sampling.engine.value_or(best_engine(request));
@@ -244,9 +211,16 @@ void expand_points(const Node& root, const Grid& grid, std::size_t most_points, 
     }
     study.runs[row] = owner.sampling.runs;
     study.engines[row] = request.engine;
-    for (const Problem& problem : model.check(request)) faults.add(problem, owner, request.point);
+    std::vector<Problem> found = has_own_arrays ? check_own_arrays(request.point) : std::vector<Problem>();
+    if (found.empty()) found = model.check(request);
+    for (const Problem& problem : found) faults.add(problem, owner, request.point);
   }
-  faults.report(owners.size(), problems);
+  faults.report(owners.size() + refused, problems);
+  declare_ties(*ties, study.header);
+  if (stretches.size() > 1) study.origins = std::move(owners);
+  study.complete = [ties](std::uint32_t origin, std::vector<double>& values) {
+    return ties->ties[origin].complete(values);
+  };
 }
 
 }  // namespace etasweep::job

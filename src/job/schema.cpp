@@ -50,7 +50,8 @@ Json number_within(const Parameter& parameter) {
 Json item_schema(const Parameter& parameter) {
   if (parameter.type == ParameterType::choice) return one_of_words(parameter.choices);
   if (!parameter.is_number()) return {{"type", Names{"string", "number"}}, {"examples", parameter.choices}};
-  std::vector<Json> forms = {number_within(parameter), reference("number_text"), reference("range")};
+  std::vector<Json> forms = {number_within(parameter), reference("number_text"), reference("formula"),
+                             reference("range")};
   Names words;
   for (const Alias& alias : parameter.aliases) words.push_back(alias.name);
   if (parameter.bounds.infinity_allowed) words.insert(words.end(), {"inf", ".inf"});
@@ -82,16 +83,19 @@ Json measure_rules(const Declaration& model, const Measure& measure) {
     network[parameter.name] = reference(parameter.network == NetworkShape::vector ? "vector" : "matrix");
   }
   Json in_case = params;
-  for (const std::string& key : case_keys()) in_case[key] = reference(key);
+  for (const std::string& key : case_keys())
+    in_case[key] = key == "network" ? closed_map(network) : reference(key);
   const auto listing = [](const Names& words) {
     return any_of({one_of_words(words), {{"type", "array"}, {"items", one_of_words(words)}}});
   };
   Json rules;
   rules["properties"] = {{"params", closed_map(params)},
-                         {"cases", {{"items", closed_map(in_case)}}},
                          {"network", closed_map(network)},
-                         {"keep", listing(keep_words(measure))},
-                         {"paired", listing(axes)}};
+                         {"keep", listing(keep_words(measure))}};
+  // Only the job knows its vars, which its cases and `paired` may name too.
+  Json without_vars;
+  without_vars["properties"] = {{"cases", {{"items", closed_map(in_case)}}}, {"paired", listing(axes)}};
+  rules["anyOf"] = std::vector{requiring({"vars"}), without_vars};
   if (!required.empty()) {
     rules["if"] = requiring({"cases"});
     rules["else"] = requiring({"params"});
@@ -127,7 +131,9 @@ Json shared_definitions() {
       {"number_text", described("a number in quotes, or such as 1e4, which YAML 1.1 takes for text",
                                 {{"type", "string"},
                                  {"pattern", R"(^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$)"}})},
-      {"number", any_of({of_type("number"), reference("number_text")})},
+      {"formula", described("a formula in the vars and the other parameters",
+                            {{"type", "string"}, {"pattern", R"([-+*/^()]|^[A-Za-z]\w*$)"}})},
+      {"number", any_of({of_type("number"), reference("number_text"), reference("formula")})},
       {"vector", described("a number for each unit", list_of(number))},
       {"matrix", described("a list of rows", list_of(list_of(number)))},
       {"range", described("evenly spaced values, with both ends included", range)},
@@ -153,6 +159,7 @@ Json top_level_properties(const Models& models) {
       {"engine", reference("engine")},
       {"keep", described("what to store beside the means")},
       {"paired", described("parameters across which runs share their random numbers")},
+      {"vars", described("axes of your own, written like params, for formulas to use", is_map)},
       {"params",
        described("each parameter's value, list or range; the points are their combinations", is_map)},
       {"cases", described("values that vary together: each case is params with its own keys put over it",

@@ -40,6 +40,7 @@ void remove_from_cases(Node& root, const std::string& name) {
   for (Node& one_case : cases) {
     const bool theory_alone = name == "runs" && parse_number(text_under(one_case, "runs")) == 0.0;
     if (!theory_alone) one_case = without_key(one_case, name);
+    if (const Node* network = one_case.find("network")) one_case.put(without_key(*network, name));
   }
   Node edited = *found;
   edited.set_children(std::move(cases));
@@ -55,14 +56,22 @@ void set_top_level(Node& root, const Node& entry) {
   }
 }
 
-void set_parameter(Node& root, const Models& models, const std::string& section, Node entry) {
-  const Parameter* parameter = parameter_named(root, models, entry.key);
+bool has_var(const Node& root, const std::string& name) {
+  const Node* vars = root.find("vars");
+  return vars != nullptr && vars->find(name) != nullptr;
+}
+
+void set_parameter(Node& root, const Models& models, std::string section, Node entry) {
+  const bool is_var = has_var(root, entry.key);
+  if (is_var) section = "vars";
+  const Parameter* parameter = section == "vars" ? nullptr : parameter_named(root, models, entry.key);
   if (parameter != nullptr) entry.key = parameter->name;
   remove_from_cases(root, entry.key);
-  for (const char* key : {"params", "network"}) {
-    if (const Node* map = root.find(key)) root.put(without_key(*map, entry.key));
+  for (const char* key : {"vars", "params", "network"}) {
+    const Node* map = root.find(key);
+    if (map != nullptr && (map->key == "vars") == (section == "vars")) root.put(without_key(*map, entry.key));
   }
-  if (entry.is_null() && parameter != nullptr) return;
+  if (entry.is_null() && (parameter != nullptr || is_var)) return;
 
   const Node* given = root.find(section);
   Node map =
@@ -98,7 +107,7 @@ Settings::Settings(const std::vector<std::string>& texts, Problems& problems) {
     if (const auto top_level = match_name(key, top_level_keys())) {
       setting.section.clear();
       key = *top_level;
-    } else if (key.starts_with("params.") || key.starts_with("network.")) {
+    } else if (key.starts_with("vars.") || key.starts_with("params.") || key.starts_with("network.")) {
       setting.section = key.substr(0, key.find('.'));
       key.erase(0, setting.section.size() + 1);
     }
@@ -118,8 +127,9 @@ void Settings::apply(std::vector<Node>& roots, const Models& models) const {
     if (setting.section.empty()) continue;
     const auto uses = [&](const Node& root) {
       const Parameter* parameter = parameter_named(root, models, setting.entry.key);
-      return parameter != nullptr &&
-             (setting.entry.is_null() || parameter->used_by(text_under(root, "measure")));
+      return has_var(root, setting.entry.key) ||
+             (parameter != nullptr &&
+              (setting.entry.is_null() || parameter->used_by(text_under(root, "measure"))));
     };
     const bool some_use_it = std::any_of(roots.begin(), roots.end(), uses);
     for (Node& root : roots) {

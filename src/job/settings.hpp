@@ -24,7 +24,7 @@ class Settings {
 
  private:
   struct Setting {
-    std::string section;  ///< "params" or "network"; empty for a top-level key.
+    std::string section;  ///< "vars", "params" or "network"; empty for a top-level key.
     Node entry;
   };
 

@@ -1,5 +1,9 @@
 #include "models/columns.hpp"
 
+#include <set>
+
+#include "models/network_text.hpp"
+
 namespace etasweep {
 
 std::string statistic_name(Statistic statistic) {
@@ -35,6 +39,27 @@ std::vector<Column> result_columns(const StudyHeader& study) {
     if (study.keeps("runs")) add({Statistic::median, Statistic::runs});
   }
   return columns;
+}
+
+std::vector<std::string> result_names(const Declaration& declared) {
+  std::vector<std::string> names;
+  for (const Measure& measure : declared.measures) {
+    for (const Quantity& quantity : measure.quantities) {
+      names.push_back(quantity.ensemble == Ensemble::fraction ? quantity.name : quantity.theory_column());
+      for (const char* ending : {"_mean", "_sem", "_median", "_count", "_runs"})
+        names.push_back(quantity.name + ending);
+    }
+  }
+  for (const Dimension& dimension : declared.dimensions) names.push_back(dimension.name);
+  return names;
+}
+
+bool is_reserved_name(std::string_view name) {
+  static const std::set<std::string_view> reserved = {
+      "point",           "run",      "runs",           "runs_wanted", "status",  "message",
+      "engine",          "note",     "revision",       "invocation",  "network", "unfinished",
+      "theory_revision", "recorded", network_text_name};
+  return reserved.contains(name);
 }
 
 }  // namespace etasweep

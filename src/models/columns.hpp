@@ -26,4 +26,10 @@ struct Column {
 /// In declared order.
 std::vector<Column> result_columns(const StudyHeader& study);
 
+/// The names that a model's results and their axes may take in an archive, under any measure.
+std::vector<std::string> result_names(const Declaration& declared);
+
+/// Whether a study's group in the archive uses the name for something else than a parameter or a result.
+bool is_reserved_name(std::string_view name);
+
 }  // namespace etasweep

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formula/formula.hpp"
+#include "models/network_text.hpp"
 
 namespace etasweep {
 namespace {
@@ -23,6 +24,7 @@ Layout layout_of(const StudyHeader& study, const Point& point, Predicate include
 }  // namespace
 
 std::shared_ptr<const NetworkArray> Request::network_array(std::string_view parameter) const {
+  if (auto own = own_array(point, parameter)) return own;
   return {std::shared_ptr<void>(), study.shared_array(parameter)};  // The study owns it.
 }
 

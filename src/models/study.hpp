@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -58,6 +60,16 @@ struct Study {
   std::vector<Engine> engines;      ///< For each point.
   std::string source;               ///< The job file, for messages.
   std::string resolved_job;         ///< A job file, with every setting applied, that gives this same study.
+
+  /// For each point, which of the job's cases and formulas made it; empty if there is no choice.
+  std::vector<std::uint32_t> origins;
+  std::function<std::optional<Problem>(std::uint32_t origin, std::vector<double>& values)> complete;
+
+  /// After a free value of a row's point has been changed, renews those that follow from it, as the job would
+  /// have. Or else says why it cannot. For one thread at a time.
+  std::optional<Problem> retie(std::size_t row, std::vector<double>& values) const {
+    return complete ? complete(origins.empty() ? 0 : origins[row], values) : std::nullopt;
+  }
 
   Request request(std::size_t row) const {
     return {.study = header, .point = Point(header.schema(), points.row(row)), .engine = engines[row]};

@@ -7,6 +7,7 @@ etasweep_module(query
     fields.cpp
     selection.cpp
     size_fit.cpp
+    series.cpp
     sorting.cpp
     table.cpp
   PUBLIC etasweep_archive)

@@ -5,6 +5,7 @@
 
 #include "query/extrapolation.hpp"
 #include "query/selection.hpp"
+#include "query/series.hpp"
 
 namespace etasweep::query {
 namespace {
@@ -39,15 +40,24 @@ void keep_if_among_worst(std::vector<Score>& worst, const Score& score, std::siz
   if (worst.size() > most) worst.pop_back();
 }
 
+/// The parameter that is NaN for a random start; empty if a `network` gives the start, which makes it NaN
+/// too.
+std::string start_left_to_params(Fields& fields) {
+  const std::string start = parameter_meaning(fields, Role::start);
+  const h5::Group& study = fields.study().group();
+  return !start.empty() && study.has_group("network") && study.group("network").has(start) ? "" : start;
+}
+
 /// Scores the rows of one pairing, which come in the archive's order.
 class Scorer {
  public:
-  Scorer(const Pairing& pairing, const std::vector<Column>& coordinates, bool has_given_start,
-         std::size_t worst, const std::function<void(const Score&)>& visit)
+  Scorer(const Pairing& pairing, Fields& fields, const std::vector<Column>& coordinates, std::size_t worst,
+         const std::function<void(const Score&)>& visit)
       : summary_{.pairing = pairing},
-        size_column_(find_column(coordinates, "N")),
-        scaling_column_(find_column(coordinates, "scaling")),
-        start_column_(has_given_start ? coordinates.size() : find_column(coordinates, "R0")),
+        series_(fields, parameter_meaning(fields, Role::size)),
+        size_column_(find_column(coordinates, parameter_meaning(fields, Role::size))),
+        scaling_column_(find_column(coordinates, parameter_meaning(fields, Role::time_scale))),
+        start_column_(find_column(coordinates, start_left_to_params(fields))),
         extrapolates_(pairing.finite_size != "included" && size_column_ < coordinates.size()),
         worst_(worst),
         visit_(visit) {}
@@ -97,17 +107,11 @@ class Scorer {
     double fewest_runs = infinity;
   };
 
-  struct RowOrder {
-    bool operator()(const std::vector<double>& a, const std::vector<double>& b) const {
-      return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end(), value_before);
-    }
-  };
-
-  // Points are sorted by parameter, so all open series are whole once a parameter before N changes.
+  // Points are sorted by parameter, so without ties all open series are whole once a parameter before N
+  // changes.
   void add_to_series(const Score& score, double runs) {
-    std::vector<double> key = score.where;
-    key[size_column_] = infinity;
-    if (!open_.empty() &&
+    std::vector<double> key = series_.key(score.where);
+    if (!open_.empty() && !series_.has_ties() &&
         !std::equal(key.data(), &key[size_column_], open_.begin()->first.data(), same_value)) {
       close_series();
     }
@@ -129,7 +133,7 @@ class Scorer {
       const bool random_start = start_column_ < where.size() && std::isnan(where[start_column_]);
       const Powers powers = powers_of(summary_.pairing.finite_size, scaling, random_start);
       const Limit limit = extrapolate(series.samples, powers);
-      const Score score{.where = where,
+      const Score score{.where = series_.shown(where),
                         .mean = series.theory + limit.value,
                         .error = limit.error,
                         .theory = series.theory,
@@ -144,6 +148,7 @@ class Scorer {
   }
 
   Summary summary_;
+  SeriesAlong series_;
   std::size_t size_column_;
   std::size_t scaling_column_;
   std::size_t start_column_;
@@ -215,9 +220,7 @@ Summary Comparison::compare(const Pairing& pairing, std::size_t worst,
     places.push_back(find_column(coordinates_, coordinate));
   }
 
-  const h5::Group& study = fields_.study().group();
-  const bool has_given_start = study.has_group("network") && study.group("network").has("R0");
-  Scorer scorer(pairing, coordinates_, has_given_start, worst, visit);
+  Scorer scorer(pairing, fields_, coordinates_, worst, visit);
   Selection selection(fields_, query);
   selection.table().for_each_row([&](Row row) {
     std::vector<double> where(coordinates_.size(), not_a_number);

@@ -61,11 +61,13 @@ void keep_shard(Study& study, Shard shard) {
     const Point point = study.request(row).point;
     if (!shard.owns(point, quest.moving)) continue;
     points.add(point.values());
+    if (!study.origins.empty()) study.origins[kept] = study.origins[row];
     study.runs[kept] = study.runs[row];
     study.engines[kept++] = study.engines[row];
   }
   points.compact();
   study.points = std::move(points);
+  study.origins.resize(std::min(kept, study.origins.size()));
   study.runs.resize(kept);
   study.engines.resize(kept);
 }

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..errors import InputError, unknown
-from ..grid import distinct, levels, swept
+from ..grid import distinct, levels, swept, without_tied
 from ..study import Frame, Study
 from .quantities import Quantity, find_quantity, quantities
 from .scales import finite
@@ -64,7 +64,9 @@ def make_plan(study: Study, options: Options) -> Plan:
     _check_options(study, options, named, names)
 
     # Named parameters come first, so that each leads those that move in step with it.
-    leaders = swept(rows, named + [name for name in names if name not in named])
+    leaders = swept(
+        rows, named + [name for name in without_tied(study, rows, names, named) if name not in named]
+    )
     free = {name: distinct(rows, [name]) for name in leaders if name not in named}
     x, y = _choose_axes(study, rows, options, {name: free[name] for name in free if name not in further})
     plan = Plan(rows, asked or _usual_quantities(study, rows, is_map=y is not None), x, y)
