@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "driver/description.hpp"
 #include "driver/machine.hpp"
+#include "driver/memory.hpp"
 #include "models/columns.hpp"
 #include "models/registry.hpp"
 #include "store/publish.hpp"
@@ -15,47 +16,66 @@
 namespace etasweep::cli {
 namespace {
 
-// A column that would hold nothing but NaN takes no room.
+// One point's values in a column: the most that any has, and the sum over all points.
+struct Held {
+  double most_cells = 0;
+  double total = 0;
+};
+
+// A column that would hold nothing but NaN takes no room, and nor does much padding.
 double study_bytes(const StudyState& study) {
   const StudyHeader& header = study.header;
+  const std::vector<Column> columns = result_columns(header);
+  std::vector<Held> held(columns.size());
   double most_runs = 0;
-  Layout theory;
-  Layout runs;
   for (std::size_t row = 0; row < study.points.size(); ++row) {
-    most_runs = std::max<double>(most_runs, study.states[row].runs_wanted);
+    const double wanted = study.states[row].runs_wanted;
+    most_runs = std::max(most_runs, wanted);
     const Point point = study.point(row);
-    if (Layout layout = header.theory_layout(point); layout.size() > theory.size())
-      theory = std::move(layout);
-    if (Layout layout = header.run_layout(point); layout.size() > runs.size()) runs = std::move(layout);
+    const Layout theory = header.theory_layout(point);
+    const Layout runs = wanted > 0 ? header.run_layout(point) : Layout();
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      const bool is_theory = columns[c].statistic == Statistic::theory;
+      if (!is_theory && wanted == 0) continue;
+      const auto cells = static_cast<double>((is_theory ? theory : runs)[columns[c].quantity->name].size());
+      held[c].most_cells = std::max(held[c].most_cells, cells);
+      held[c].total += cells * (columns[c].statistic == Statistic::runs ? wanted : 1);
+    }
   }
   constexpr double text_bytes = 40;
-  constexpr double bookkeeping_bytes = 29 + 2 * text_bytes;
-  constexpr double dataset_overhead = 3500;
+  constexpr double bookkeeping_bytes = 33 + text_bytes;
+  constexpr double sparse_row_bytes = 100;
+  constexpr double dataset_overhead = 1400;
+  const auto points = static_cast<double>(std::max<std::size_t>(study.points.size(), 1));
   double per_point = bookkeeping_bytes + static_cast<double>(header.times.size());
-  double datasets = 20;
+  double datasets = 30 + static_cast<double>(columns.size());
   for (const Parameter& parameter : header.schema()) {
     if (parameter.is_time || !parameter.used_by(header.measure)) continue;
     per_point += parameter.is_number() ? 8 : text_bytes;
     ++datasets;
   }
-  for (const Column& column : result_columns(header)) {
-    const bool is_theory = column.statistic == Statistic::theory;
-    if (!is_theory && most_runs == 0) continue;
-    const auto cells = static_cast<double>((is_theory ? theory : runs)[column.quantity->name].size());
-    per_point += cells * (column.statistic == Statistic::count ? 4 : 8) *
-                 (column.statistic == Statistic::runs ? most_runs : 1);
-    ++datasets;
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    const double values = held[c].most_cells * (columns[c].statistic == Statistic::runs ? most_runs : 1);
+    const double value_bytes = columns[c].statistic == Statistic::count ? 4 : 8;
+    const double mean = held[c].total / points;
+    const bool is_dense = h5::packing_for(values, mean) == h5::Packing::dense;
+    per_point += is_dense ? values * value_bytes : mean * value_bytes + sparse_row_bytes;
   }
-  return per_point * static_cast<double>(study.points.size()) + datasets * dataset_overhead;
+  const double scales = static_cast<double>(header.times.size()) + (header.keeps("runs") ? most_runs : 0);
+  return per_point * points + 8 * scales + datasets * dataset_overhead;
 }
 
 // Enough tasks to be done in about half an hour, as far as the work divides; and twice the time expected.
-std::string slurm_suggestion(const Estimate& estimate, double core_seconds) {
+std::string slurm_suggestion(const Estimate& estimate, double core_seconds, bool is_lower_bound) {
   constexpr double wanted_seconds = 1800;
   constexpr double most_tasks = 256;
   const double share = std::max(wanted_seconds, estimate.longest_task_seconds);
   const double tasks =
       std::clamp(std::ceil(core_seconds / share), 1.0, std::clamp(estimate.tasks, 1.0, most_tasks));
+  if (is_lower_bound) {
+    return fmt::format(
+        "--ntasks {} or more; for the time limit, run one point first: a task outlasted the pilot", tasks);
+  }
   const double seconds = std::max(core_seconds / tasks, estimate.longest_task_seconds);
   const auto minutes = static_cast<long>(std::min(5 * std::ceil((2 * seconds + 60) / 300), 24.0 * 60));
   return fmt::format("--ntasks {} --time {}:{:02}:00", tasks, minutes / 60, minutes % 60);
@@ -66,7 +86,7 @@ int check_job(const Arguments& arguments) {
   const std::string archive = archive_path(arguments);
   Catalog catalog = load_catalog(ArchivePaths(archive), all_models());
   refuse_conflicts(catalog, studies, archive);
-  const MemoryNeed memory = MemoryNeed::of(studies);
+  const MemoryNeed memory = MemoryNeed::of(studies, archive);
   memory.require_room_for(1);
 
   std::vector<PendingPlan> pending_plans;
@@ -86,7 +106,8 @@ int check_job(const Arguments& arguments) {
 
   double core_seconds = 0;
   for (std::size_t i = 0; i < texts.size(); ++i) {
-    fmt::print("{}, in {} of one core\n", texts[i], format_duration(estimate.core_seconds[i]));
+    fmt::print("{}, in {}{} of one core\n", texts[i], estimate.is_lower_bound[i] ? "at least " : "",
+               format_duration(estimate.core_seconds[i]));
     core_seconds += estimate.core_seconds[i];
   }
   double archive_bytes = 0;
@@ -100,13 +121,20 @@ int check_job(const Arguments& arguments) {
   const double seconds_here =
       seconds_to_start + std::max(core_seconds / static_cast<double>(cores), estimate.longest_task_seconds) +
       seconds_to_publish(points, archive_bytes);
-  constexpr double program_bytes = 3e7;
-  fmt::print("\ncore-hours:    {:.3g}{}\n", core_seconds / 3600,
-             estimate.measured ? "" : " (in part by the model's own figures: a run outlasted the pilot)");
-  fmt::print("time here:     {} on {}\n", format_duration(seconds_here), counted(cores, "core"));
-  fmt::print("memory:        {} for each task\n", format_bytes(memory.bytes + program_bytes));
+  const bool is_lower_bound = std::ranges::count(estimate.is_lower_bound, true) > 0;
+  const char* at_least = is_lower_bound ? "at least " : "";
+  fmt::print("\ncore-hours:    {}{:.3g}{}\n", at_least, core_seconds / 3600,
+             estimate.measured || is_lower_bound
+                 ? ""
+                 : " (in part by the model's own figures: a run outlasted the pilot)");
+  fmt::print("time here:     {}{} on {}\n", at_least, format_duration(seconds_here), counted(cores, "core"));
+  const bool first_needs_more = memory.master_bytes(1) > 1.2 * memory.rank_bytes(1);
+  fmt::print("memory:        {} for each task{}\n", format_bytes(memory.master_bytes(1)),
+             first_needs_more
+                 ? fmt::format(", or {} for all but the first", format_bytes(memory.rank_bytes(1)))
+                 : "");
   fmt::print("archive size:  {} in {}\n", format_bytes(archive_bytes), archive);
-  fmt::print("suggested:     {}\n", slurm_suggestion(estimate, core_seconds));
+  fmt::print("suggested:     {}\n", slurm_suggestion(estimate, core_seconds, is_lower_bound));
   return exit_done;
 }
 

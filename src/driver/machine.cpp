@@ -1,17 +1,19 @@
 #include "driver/machine.hpp"
 
-#include <fmt/core.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <thread>
+#include <vector>
 
+#include "core/parameter.hpp"
 #include "core/text.hpp"
 #include "mpi/launcher.hpp"
-#include "sweep/workload.hpp"
 
 namespace etasweep {
 namespace {
@@ -55,10 +57,9 @@ std::size_t usable_cores() {
 }
 
 double usable_memory_bytes() {
+  constexpr double share = 0.9;
   double bytes =
-      static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::sysconf(_SC_PAGESIZE));
-  if (rlimit limit{}; ::getrlimit(RLIMIT_AS, &limit) == 0)
-    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
+      share * static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::sysconf(_SC_PAGESIZE));
   for (const std::string& folder : control_groups("memory")) {
     bytes = std::min(
         {bytes, numbers_in(folder + "/memory.max")[0], numbers_in(folder + "/memory.limit_in_bytes")[0]});
@@ -69,39 +70,19 @@ double usable_memory_bytes() {
   return bytes;
 }
 
-MemoryNeed MemoryNeed::of(const std::vector<Study>& studies) {
-  MemoryNeed need;
-  for (const Study& study : studies) {
-    for (std::size_t row = 0; row < study.points.size(); ++row) {
-      const double bytes = task_memory_bytes(study.request(row), study.runs[row]);
-      if (bytes > need.bytes) need = {bytes, &study, row};
-    }
-  }
-  return need;
-}
-
-std::size_t MemoryNeed::workers_that_fit() const {
-  constexpr double share = 0.9;  // The rest is for the system and the master.
-  return static_cast<std::size_t>(share * usable_memory_bytes() / std::max(bytes, 1.0));
-}
-
-void MemoryNeed::require_room_for(std::size_t workers) const {
-  const std::size_t fit = workers_that_fit();
-  if (workers <= fit) return;
-  const Request request = study->request(row);
-  std::vector<std::string> hints;
-  const NamedEngine& preferred = request.study.declaration().engines.front();
-  if (request.engine != Engine::none && request.engine != preferred.engine &&
-      request.study.model->obstacle(preferred.engine, request.point).empty()) {
-    hints.push_back(fmt::format("use engine: {}, which is exact here", preferred.name));
-  }
-  if (fit > 0) hints.push_back(fmt::format("run at most {} on a host", counted(fit, "worker")));
-  if (request.study.keeps("runs")) hints.emplace_back("leave runs out of keep");
-  hints.emplace_back("choose a smaller point or fewer times");
-  throw InputError(fmt::format("{}: the point {} needs {} of memory{}, but the limit here is {}; {}",
-                               study->source, request.point.identity(), format_bytes(bytes),
-                               workers > 1 ? fmt::format(" for each of {} workers", workers) : "",
-                               format_bytes(usable_memory_bytes()), join(hints, ", or ")));
+AddressSpace address_space() {
+  static const AddressSpace space = [] {
+    rlimit limit{};
+    if (::getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return AddressSpace{infinity};
+    // Each thread's own heap would take 64 MB of the space, however little it held.
+    constexpr double ample_bytes = 16e9;
+    if (static_cast<double>(limit.rlim_cur) < ample_bytes) ::mallopt(M_ARENA_MAX, 1);
+    const std::vector<double> pages = numbers_in("/proc/self/statm");
+    const double unused = std::isfinite(pages[0]) ? pages[0] - pages[1] : 0;
+    return AddressSpace{static_cast<double>(limit.rlim_cur),
+                        unused * static_cast<double>(::sysconf(_SC_PAGESIZE))};
+  }();
+  return space;
 }
 
 }  // namespace etasweep

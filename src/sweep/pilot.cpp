@@ -30,6 +30,12 @@ struct Kind {
   }
 };
 
+// Measured seconds over estimated ones.
+struct Ratios {
+  std::optional<double> mean;  // Of the tasks that ended.
+  double least = 0;            // Of one that took most of the pilot's time, and did not end.
+};
+
 class Pilot {
  public:
   Pilot(Workload& workload, const Models& models)
@@ -50,17 +56,21 @@ class Pilot {
 
     // If the typical task outlasts the pilot, shorter runs still tell this machine's speed. Shorter
     // theories are other calculations, and tell nothing.
-    std::optional<double> factor = mean_ratio(kind, longest);
-    if (!factor && !kind.theory) factor = mean_ratio(kind, seconds_for_a_kind / 3);
+    const Ratios ratios = sample(kind, longest);
+    std::optional<double> factor = ratios.mean;
+    if (!factor && !kind.theory) factor = sample(kind, seconds_for_a_kind / 3).mean;
+    const double expected = factor.value_or(kind.theory ? 0 : 1);
+    const bool is_lower_bound = ratios.least > (ratios.mean ? 2 * expected : expected);
     estimate.measured = estimate.measured && factor.has_value();
-    const double correction = factor.value_or(std::max(1.0, seconds_for_a_kind / longest));
+    estimate.is_lower_bound[kind.plan] = estimate.is_lower_bound[kind.plan] || is_lower_bound;
+    const double correction = is_lower_bound && !ratios.mean ? ratios.least : factor.value_or(1);
     estimate.core_seconds[kind.plan] += correction * total;
     estimate.longest_task_seconds = std::max(estimate.longest_task_seconds, correction * longest);
   }
 
  private:
   // Points are drawn in proportion to their estimates, so the mean of measured/estimated corrects the sum.
-  std::optional<double> mean_ratio(Kind kind, double longest_task) const {
+  Ratios sample(Kind kind, double longest_task) const {
     std::vector<double> cumulative;
     cumulative.reserve(spans_.size());
     double total = 0;
@@ -69,12 +79,15 @@ class Pilot {
     }
     const Stopwatch clock;
     ThreadPool pool(runner_, 1);
+    Ratios found;
     std::vector<double> ratios;
     for (int i = 0; i <= samples && total > 0 && clock.seconds() < seconds_for_a_kind; ++i) {
       const double position = std::fmod(0.5 + i * 0.6180339887498949, 1.0) * total;  // Even at any length.
       const CostedSpan& drawn = spans_[std::ranges::upper_bound(cumulative, position) - cumulative.begin()];
+      const double left = seconds_for_a_kind - clock.seconds();
       pool.send(0, {.tasks = {task_for(drawn, kind)}, .budget_seconds = seconds_for_a_sample});
-      const std::optional<Delivery> delivery = pool.receive(seconds_for_a_kind - clock.seconds());
+      const std::optional<Delivery> delivery = pool.receive(left);
+      if (!delivery && left > seconds_for_a_kind / 2) found.least = left / kind.indivisible_seconds(drawn);
       if (!delivery) break;
       const TaskProgress& done = delivery->report.tasks.at(0);
       if (done.failed != 0) continue;
@@ -82,10 +95,11 @@ class Pilot {
                            ? done.theory_seconds / drawn.theory_seconds
                            : done.run_seconds / (drawn.run_seconds * static_cast<float>(done.runs_done)));
     }
-    if (ratios.empty()) return std::nullopt;
+    if (ratios.empty()) return found;
     // The first call of a model may fill caches that the sweep pays for once.
     if (ratios.size() > 2) ratios.erase(ratios.begin());
-    return std::accumulate(ratios.begin(), ratios.end(), 0.0) / static_cast<double>(ratios.size());
+    found.mean = std::accumulate(ratios.begin(), ratios.end(), 0.0) / static_cast<double>(ratios.size());
+    return found;
   }
 
   Task task_for(const CostedSpan& span, Kind kind) const {
@@ -106,9 +120,10 @@ class Pilot {
 }  // namespace
 
 Estimate run_pilot(Workload& workload, const Models& models) {
-  Estimate estimate{.core_seconds = std::vector<double>(workload.headers().size())};
+  const std::size_t plans = workload.headers().size();
+  Estimate estimate{.core_seconds = std::vector<double>(plans), .is_lower_bound = std::vector<bool>(plans)};
   Pilot pilot(workload, models);
-  for (std::size_t plan = 0; plan < estimate.core_seconds.size(); ++plan) {
+  for (std::size_t plan = 0; plan < plans; ++plan) {
     for (const bool theory : {true, false})
       pilot.add_to(estimate, {static_cast<std::uint16_t>(plan), theory});
   }

@@ -7,6 +7,7 @@ namespace etasweep {
 
 struct Estimate {
   std::vector<double> core_seconds;  ///< By plan.
+  std::vector<bool> is_lower_bound;  ///< Likewise: a task outlasted the pilot, and nothing says by how much.
   double longest_task_seconds = 0;   ///< Of what cannot be shared out.
   double tasks = 0;                  ///< That could run side by side.
   bool measured = true;              ///< False if part of it rests on the model's own figures alone.
