@@ -21,8 +21,14 @@ class Program:
         self.folder = folder
         self.root = ROOT
 
+    @staticmethod
+    def has_mpich():
+        """For a binary that is linked to MPICH, ETASWEEP_MPICH names its mpiexec."""
+        return "ETASWEEP_MPICH" in os.environ
+
     def command(self, *arguments, ranks=0):
-        launcher = ["mpirun", "--oversubscribe", "-n", str(ranks)] if ranks else []
+        mpirun = [os.environ["ETASWEEP_MPICH"]] if self.has_mpich() else ["mpirun", "--oversubscribe"]
+        launcher = [*mpirun, "-n", str(ranks)] if ranks else []
         return [*launcher, str(self.binary), *map(str, arguments)]
 
     def __call__(self, *arguments, status=0, ranks=0, **options):

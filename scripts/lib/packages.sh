@@ -14,7 +14,7 @@ declare -A debian_packages=(
   [test]="catch2 hdf5-tools python3-jsonschema python3-mpmath python3-netcdf4 python3-pytest
           python3-pytest-xdist python3-scipy python3-yaml"
   [bench]="libopenblas0-pthread python3-scipy python3-torch time"
-  [ci]="clang-format clang-tidy dpkg-dev file git iproute2 munge mypy python3-pip python3-setuptools
+  [ci]="clang-format clang-tidy dpkg-dev file git iproute2 munge mypy procps python3-pip python3-setuptools
         python3-torch python3-venv python3-wheel shellcheck slurm-client slurmctld slurmd"
 )
 

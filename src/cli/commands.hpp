@@ -18,4 +18,7 @@ Command schema_command();
 Command status_command();
 Command submit_command();
 
+/// No command for users: with this word a sweep starts a child of its own, to compute bundles in.
+inline constexpr const char* worker_word = "--serve-parent";
+
 }  // namespace etasweep::cli

@@ -1,5 +1,6 @@
 // Picks the command, and turns exceptions into messages and exit statuses.
 #include <fmt/core.h>
+#include <stdio_ext.h>
 
 #include <csignal>
 #include <cstdio>
@@ -9,7 +10,10 @@
 #include "cli/commands.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "mpi/launcher.hpp"
+#include "models/registry.hpp"
+#include "mpi/world.hpp"
+#include "store/archive_paths.hpp"
+#include "sweep/isolated_runner.hpp"
 
 namespace etasweep::cli {
 
@@ -40,6 +44,19 @@ std::string overview() {
          "Exit status: 0 done; 1 a point or I/O failed; 2 bad input; 75 stopped early, run it again.\n";
 }
 
+// A command that reads archives begins again if one is replaced under it, unless it has printed something.
+int run_on_archives(const Command& command, const Arguments& arguments) {
+  int status = exit_done;
+  bool again = false;
+  read_until_undisturbed(
+      std::vector<ArchivePaths>(arguments.operands.begin(), arguments.operands.end()), [&] {
+        if (std::exchange(again, true) && ::__fbufsize(stdout) > 0)
+          throw IoError("the archive was replaced while it was being read; run the command again");
+        status = command.run(arguments);
+      });
+  return status;
+}
+
 int dispatch(std::vector<std::string> words) {
   if (words.size() < 2) throw InputError(std::string(trim(overview())));
   if (words[1] == "help" && words.size() > 2) words = {words[0], words[2], "--help"};
@@ -51,12 +68,18 @@ int dispatch(std::vector<std::string> words) {
     fmt::print("{}\n", version_text());
     return exit_done;
   }
+  if (words[1] == worker_word) {
+    serve_parent(all_models());
+    return exit_done;
+  }
   std::vector<std::string> names;
   for (const Command& command : all_commands()) {
     names.push_back(command.name);
     if (command.name != words[1]) continue;
     const Arguments arguments = parse_arguments(command, words);
-    if (!arguments.has("help")) return command.run(arguments);
+    if (!arguments.has("help"))
+      return command.operands.starts_with("ARCHIVE") ? run_on_archives(command, arguments)
+                                                     : command.run(arguments);
     fmt::print("{}", help_text(command));
     return exit_done;
   }
@@ -77,7 +100,7 @@ int main(int argc, char** argv) {
     return status;
   } catch (const InputError& error) {
     // Every rank sees the same arguments. If the others failed too, the launcher might end rank 0 unheard.
-    if (mpi::is_follower()) return cli::exit_done;
+    if (argc > 1 && argv[1] == std::string_view("run") && !mpi::reports_for_all()) return cli::exit_done;
     std::fprintf(stderr, "%s\n", error.what());
     return cli::exit_bad_input;
   } catch (const std::exception& error) {

@@ -1,7 +1,6 @@
 #include "store/merge.hpp"
 
 #include <fmt/core.h>
-#include <sys/resource.h>
 
 #include "cli/build_info.hpp"
 #include "cli/commands.hpp"
@@ -14,14 +13,6 @@
 
 namespace etasweep::cli {
 namespace {
-
-// Every input stays open until the output is written, and an array may have thousands of shards.
-void allow_many_open_files() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 // A shard knows only its own points, so without it the merged archive would seem complete.
 void warn_of_missing_shards(Console& console, const std::vector<std::string>& inputs) {
@@ -42,7 +33,7 @@ void warn_of_missing_shards(Console& console, const std::vector<std::string>& in
 int merge_archives(const Arguments& arguments) {
   const std::optional<std::string> output = arguments.text("output");
   if (!output) throw InputError("etasweep merge: name the merged archive with -o ARCHIVE");
-  allow_many_open_files();
+  allow_many_open_files();  // Every input stays open until the end, and there may be thousands of shards.
   Console console(arguments.has("quiet"));
   Publisher publisher(*output, all_models());
   Catalog catalog = publisher.load();

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "cli/build_info.hpp"
 #include "cli/commands.hpp"
@@ -33,7 +34,14 @@ SweepOptions read_run_options(const Arguments& arguments) {
       .archive = archive_path(arguments),
       .store = {.overwrite = arguments.has("overwrite"), .base = arguments.text("base").value_or("")},
       .threads = arguments.whole_number("threads", 1, 4096),
-      .invocation = this_invocation(arguments.command_line)};
+      .invocation = this_invocation(arguments.command_line),
+      .joins = arguments.has("join"),
+      .worker_command = {arguments.command_line.front(), worker_word}};
+  if (options.joins && options.store.overwrite) {
+    throw InputError(
+        "--overwrite cannot go with --join, where each invocation would erase the work of the others; begin "
+        "the sweep with --overwrite, and then join it");
+  }
   if (const std::optional<std::string> text = arguments.text("shard")) {
     options.store.shard = parse_shard(*text);
     if (!arguments.has("output")) {
@@ -68,7 +76,25 @@ int exit_status_of(const SweepResult& result, const std::string& archive, Consol
   return exit_done;
 }
 
-int run_job(const Arguments& arguments) {
+// Launchers report 0 for a sweep that is unfinished, and the reverse.
+int leave_status(const Arguments& arguments, int status) {
+  if (const std::optional<std::string> path = arguments.text("exit-file"))
+    std::ofstream(*path) << status << '\n';
+  return status;
+}
+
+int serve_master(mpi::World& world, Console& console, StopToken stop) {
+  try {
+    mpi::serve(world, all_models(), stop);
+  } catch (const std::exception& error) {
+    console.warn(fmt::format("rank {}: {}", world.rank(), error.what()));
+    world.abort(exit_failed);
+  }
+  return exit_done;
+}
+
+int run_job(const Arguments& arguments) try {
+  const Stopwatch starting;
   const StopToken stop = catch_stop_signals();
   Console console(arguments.has("quiet"));
   const Sweep sweep{.read_studies = [&] { return read_studies(arguments); },
@@ -77,27 +103,30 @@ int run_job(const Arguments& arguments) {
                     .observer = console,
                     .stop = stop};
   const double time_limit = read_time_limit(arguments);
-  if (mpi::launched_without_mpi()) {
-    throw InputError("srun started several tasks without MPI support; use 'srun --mpi=pmix' or mpirun");
+  lease::term_seconds();  // A bad value is refused before any rank waits for another.
+  if (mpi::launched_without_mpi() && !sweep.options.joins) {
+    throw InputError(
+        "srun started several tasks without MPI support; use 'srun --mpi=pmix' or mpirun, or add --join");
   }
-  if (!mpi::is_follower()) {
-    if (const auto base = arguments.text("base"); base && !ArchivePaths(*base).archive_exists()) {
-      console.inform(fmt::format("note: --base {} does not exist, so nothing is taken from it\n", *base));
-    }
-    const double seconds = std::min(time_limit, seconds_within_slurm_job().value_or(infinity));
-    if (std::isfinite(seconds)) stop_after(seconds);
-  }
-  if (!mpi::launched_with_mpi()) return exit_status_of(sweep.run_alone(), sweep.options.archive, console);
+  std::optional<mpi::World> world;
+  if (mpi::launched_with_mpi()) world.emplace();
+  if (world && world->rank() > 0) return serve_master(*world, console, stop);
 
-  mpi::World world;
-  if (world.rank() == 0) return exit_status_of(sweep.run_on(world), sweep.options.archive, console);
-  try {
-    mpi::serve(world, all_models(), stop);
-  } catch (const std::exception& error) {
-    console.warn(fmt::format("rank {}: {}", world.rank(), error.what()));
-    world.abort(exit_failed);
+  if (const auto base = arguments.text("base"); base && !ArchivePaths(*base).archive_exists()) {
+    console.inform(fmt::format("note: --base {} does not exist, so nothing is taken from it\n", *base));
   }
-  return exit_done;
+  if (std::isfinite(time_limit)) stop_after(time_limit - starting.seconds());
+  stop_before_slurm_job_ends();
+  const SweepResult result = world ? sweep.run_on(*world) : sweep.run_alone();
+  const int status = leave_status(arguments, exit_status_of(result, sweep.options.archive, console));
+  if (world && result.lost_ranks) world->abort(status);
+  return status;
+} catch (const InputError&) {
+  leave_status(arguments, exit_bad_input);
+  throw;
+} catch (const std::exception&) {
+  leave_status(arguments, exit_failed);
+  throw;
 }
 
 }  // namespace
@@ -113,6 +142,8 @@ Command run_command() {
           {"shard", 0, "I/N", "compute only part I of N, into a file of its own"},
           {"base", 0, "ARCHIVE", "start from the points that this other archive has"},
           {"overwrite", 0, "", "replace the studies being run, instead of extending them"},
+          {"join", 0, "", "work with any others that are computing this sweep, on any host"},
+          {"exit-file", 0, "FILE", "write the exit status there too, since launchers may report another"},
           {"quiet", 'q', "", "print only warnings and errors"},
       }),
       .details =
@@ -122,6 +153,7 @@ Command run_command() {
           "Examples:\n"
           "  etasweep run jobs/batch_phase.yaml\n"
           "  etasweep run jobs/batch_phase.yaml -o large.h5 --set runs=1024 --set 'N=[200, 800]'\n"
+          "  etasweep run jobs/batch_phase.yaml --join    # on as many hosts as you like\n"
           "  mpirun -n 8 etasweep run a.yaml b.yaml -o both.h5 --time-limit 2h\n",
       .run = run_job};
 }

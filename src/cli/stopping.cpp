@@ -1,17 +1,20 @@
 #include "cli/stopping.hpp"
 
-#include <fmt/core.h>
 #include <sys/time.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <csignal>
-#include <cstdio>
+#include <cstdlib>
 #include <ctime>
+#include <thread>
+#include <utility>
 
-#include "core/text.hpp"
+#include "core/error.hpp"
+#include "core/parameter.hpp"
 #include "mpi/launcher.hpp"
+#include "submit/queue.hpp"
 
 namespace etasweep::cli {
 namespace {
@@ -49,23 +52,29 @@ void catch_interrupt() {
   ::sigaction(SIGINT, &action, nullptr);
 }
 
-std::optional<long> slurm_end_time() {
-  if (const std::optional<long> end = mpi::environment_number("SLURM_JOB_END_TIME")) return end;
-  const std::optional<long> job = mpi::environment_number("SLURM_JOB_ID");
-  if (!job) return std::nullopt;
+double seconds_until(double time) { return time - static_cast<double>(std::time(nullptr)); }
 
-  // The last task of an array has the id of the whole array, for which squeue would list every task.
-  const std::optional<long> array = mpi::environment_number("SLURM_ARRAY_JOB_ID");
-  const std::optional<long> task = mpi::environment_number("SLURM_ARRAY_TASK_ID");
-  const std::string id = array && task ? fmt::format("{}_{}", *array, *task) : std::to_string(*job);
-  std::FILE* squeue =
-      ::popen(fmt::format("SLURM_TIME_FORMAT=%s squeue -h -j {} -o %e 2>/dev/null", id).c_str(), "r");
-  if (squeue == nullptr) return std::nullopt;
-  char line[64] = {};
-  const bool answered = std::fgets(line, sizeof line, squeue) != nullptr;
-  ::pclose(squeue);
-  const std::optional<double> end = answered ? parse_number(line) : std::nullopt;
-  return end && std::isfinite(*end) ? std::optional(static_cast<long>(*end)) : std::nullopt;
+void sleep_until(double time) {
+  std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(seconds_until(time), 0.0, 1e9)));
+}
+
+// SLURM_JOB_END_TIME is the end that the job had when it began, so squeue is asked shortly before acting on
+// it. An end that has long passed is one that is not enforced.
+void watch_slurm_job() try {
+  constexpr double seconds_for_asking = 10;
+  const std::optional<long> first_end = mpi::environment_number("SLURM_JOB_END_TIME");
+  double end = first_end ? static_cast<double>(*first_end) : submit::end_of_own_job().value_or(infinity);
+  while (std::isfinite(end) && seconds_until(end) > -3600) {
+    const double left = seconds_until(end);
+    const double stop = end - std::min(std::clamp(left / 10, 5.0, 60.0), std::max(left, 0.0) / 2);
+    sleep_until(stop - seconds_for_asking);
+    const double present_end = submit::end_of_own_job().value_or(end);
+    if (std::exchange(end, present_end) < present_end) continue;
+    sleep_until(stop);
+    on_stop_signal(SIGALRM);
+    return;
+  }
+} catch (const IoError&) {  // NOLINT(bugprone-empty-catch): SLURM's own signal still stops the sweep.
 }
 
 }  // namespace
@@ -104,13 +113,9 @@ std::string stop_reason() {
   }
 }
 
-// SLURM lets a job outlive its end by some seconds; an end that has long passed means it is not enforced.
-std::optional<double> seconds_within_slurm_job() {
-  const std::optional<long> end = slurm_end_time();
-  if (!end) return std::nullopt;
-  const auto left = static_cast<double>(*end - std::time(nullptr));
-  if (left < -3600) return std::nullopt;
-  return std::max(left - std::clamp(left / 10, 5.0, 60.0), std::max(left, 0.0) / 2);
+void stop_before_slurm_job_ends() {
+  if (std::getenv("SLURM_JOB_ID") != nullptr || std::getenv("SLURM_JOB_END_TIME") != nullptr)
+    std::thread(watch_slurm_job).detach();
 }
 
 }  // namespace etasweep::cli

@@ -17,7 +17,8 @@ void stop_after(double seconds);
 /// "the time limit", "SIGTERM".
 std::string stop_reason();
 
-/// Inside a SLURM job with a time limit, the seconds after which to stop so as to end before the job does.
-std::optional<double> seconds_within_slurm_job();
+/// Inside a SLURM job with a time limit, sets that token in time to end before the job does, even if the
+/// limit is raised meanwhile.
+void stop_before_slurm_job_ends();
 
 }  // namespace etasweep::cli

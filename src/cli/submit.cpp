@@ -11,8 +11,8 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "driver/description.hpp"
-#include "submit/sbatch.hpp"
-#include "submit/script.hpp"
+#include "store/lock.hpp"
+#include "submit/queue.hpp"
 
 namespace etasweep::cli {
 namespace {
@@ -36,6 +36,8 @@ submit::Profile chosen_profile(const Arguments& arguments) {
     profile = submit::parse_profile(read_short_file(file), file);
   }
   profile.ntasks = arguments.whole_number("ntasks", 1, submit::max_ntasks).value_or(profile.ntasks);
+  if (const std::optional<long> nodes = arguments.whole_number("nodes", 1, submit::max_ntasks))
+    profile.sbatch.push_back(fmt::format("--nodes={}", *nodes));
   if (const std::optional<std::string> time = arguments.text("time")) {
     const std::optional<long> minutes = submit::parse_minutes(*time);
     if (!minutes)
@@ -67,27 +69,56 @@ void point_out_other_shards(const submit::Submission& submission) {
   }
 }
 
-void tell_how_to_watch(const submit::Submission& submission, const std::string& id) {
-  const bool array = submission.shards > 0;
+// A job that only waits in the queue is no obstacle: the user may have chained the two.
+void refuse_other_writers(const submit::Submission& submission, bool dry_run) {
+  using State = submit::SubmittedJob::State;
+  const std::string archive = submission.archive;
+  const char* remedy = submission.joins ? "" : "; add --join to help it, or name another archive with -o";
+  std::string obstacle;
+  if (const std::optional<Writer> writer = current_writer(ArchivePaths(archive)); writer && !submission.joins)
+    obstacle = fmt::format("{} is being written by {}{}", archive, writer->name, remedy);
+  for (const submit::SubmittedJob& job : submit::submitted_jobs(archive)) {
+    if (job.state == State::ended && !dry_run) submit::forget(job);
+    if (job.state != State::queued && job.state != State::running) continue;
+    if (job.shards > 0 && (submission.joins || job.state == State::running)) {
+      obstacle = fmt::format(
+          "{} is being written in shards, which cannot be joined: {}; wait for it, or name another archive "
+          "with -o. An array that is submitted with --join can take more jobs",
+          archive, job.description());
+    } else if (!submission.joins && job.state == State::running) {
+      obstacle = fmt::format("{} is being written: {}{}", archive, job.description(), remedy);
+    } else if (!submission.joins) {
+      fmt::print(stderr, "note: {} for the same archive\n", job.description());
+    }
+  }
+  if (obstacle.empty()) return;
+  if (!dry_run) throw InputError(obstacle);
+  fmt::print(stderr, "note: {}\n", obstacle);
+}
+
+void tell_how_to_watch(const submit::Submission& submission, const submit::JobId& id) {
+  const bool array = submission.array > 0;
   const std::string archive = shell_command({submission.archive});
-  const std::string shard = submission.work_folder() / fmt::format("shard-0-of-{}.h5", submission.shards);
   fmt::print(stderr,
-             "Submitted {1} {0}.\n"
-             "  queue:     squeue -j {0}\n"
-             "  log:       tail -F {2}\n"
-             "  progress:  etasweep status {3}\n"
-             "  stop:      scancel {0}\n",
-             id, array ? "array" : "job", shell_command({submission.log(array ? id + "_0" : id)}),
-             array ? shell_command({shard}) : archive);
-  if (array)
-    fmt::print(stderr, "Each shard has a log and a file like these. The last to end merges them into {}.\n",
-               archive);
+             "Submitted {} {}{}.\n"
+             "  queue:     {}\n"
+             "  log:       tail -F {}\n"
+             "  progress:  etasweep status {}\n"
+             "  stop:      {}\n",
+             array ? "array" : "job", id.number, id.cluster.empty() ? "" : " on " + id.cluster,
+             shell_command(submit::command_for(id, "squeue", {"-j", id.number})),
+             shell_command({submission.log(array ? id.number + "_0" : id.number)}), archive,
+             shell_command(submit::command_for(id, "scancel", {id.number})));
+  if (submission.shards() > 0)
+    fmt::print(stderr, "Each shard has a log like that. The last to end merges them into {}.\n", archive);
 }
 
 int submit_sweep(const Arguments& arguments) {
   submit::Submission submission{.program = own_executable(),
                                 .profile = chosen_profile(arguments),
-                                .shards = arguments.whole_number("array", 1, 1'000'000).value_or(0)};
+                                .array = arguments.whole_number("array", 1, 1'000'000).value_or(0),
+                                .joins = arguments.has("join"),
+                                .per_node = arguments.has("per-node")};
   const std::vector<Study> studies = read_studies(arguments);
   for (const Study& study : studies) submission.jobs.push_back(study.resolved_job);
   refuse_conflicts_with(archive_path(arguments), studies);
@@ -96,6 +127,7 @@ int submit_sweep(const Arguments& arguments) {
       submit::batch_script(read_short_file(resource_directory("slurm") / "sweep.sbatch.in"), submission);
 
   for (const Study& study : studies) fmt::print(stderr, "{}", introduction(study));
+  refuse_other_writers(submission, arguments.has("dry-run"));
   point_out_other_shards(submission);
   if (arguments.has("dry-run")) {
     fmt::print("{}", script);
@@ -103,8 +135,9 @@ int submit_sweep(const Arguments& arguments) {
   }
   const submit::Receipt receipt = submit::sbatch(script);
   if (!receipt.remarks.empty()) fmt::print(stderr, "{}\n", receipt.remarks);
-  tell_how_to_watch(submission, receipt.job_id);
-  fmt::print("{}\n", receipt.job_id);
+  submit::note_submission(submission, receipt.job);
+  tell_how_to_watch(submission, receipt.job);
+  fmt::print("{}\n", receipt.job.number);
   return exit_done;
 }
 
@@ -117,9 +150,12 @@ Command submit_command() {
       .operands = "JOB...",
       .options = sweep_options({
           {"profile", 0, "FILE", "a site profile, or srun or mpirun (default: $ETASWEEP_PROFILE)"},
-          {"ntasks", 0, "N", "MPI ranks, of each shard in an array (default: the profile's, or 4)"},
+          {"ntasks", 0, "N", "MPI ranks or cores, of each job in an array (default: the profile's, or 4)"},
+          {"nodes", 0, "N", "spread them over N nodes (default: SLURM's choice)"},
           {"time", 0, "T", "one allocation: 90 (minutes), 4:00:00 or 4h (default: the profile's, or 1h)"},
-          {"array", 0, "N", "split the sweep into N shards, and merge them"},
+          {"array", 0, "N", "split the sweep into N shards, and merge them; with --join, add N jobs"},
+          {"join", 0, "", "add this job to a sweep that is queued or running"},
+          {"per-node", 0, "", "one process on each node and no MPI, so that the job outlives a node"},
           {"dry-run", 0, "", "print the batch script instead of submitting it"},
       }),
       .details =
@@ -128,6 +164,7 @@ Command submit_command() {
           "Examples:\n"
           "  etasweep submit phase.yaml --profile site.yaml --ntasks 128 --time 4:00:00\n"
           "  etasweep submit phase.yaml --array 20 --ntasks 8\n"
+          "  etasweep submit phase.yaml --join --array 10 --ntasks 32 --per-node\n"
           "  etasweep submit phase.yaml --dry-run > phase.sbatch\n",
       .run = submit_sweep};
 }

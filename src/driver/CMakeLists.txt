@@ -1,7 +1,8 @@
 etasweep_module(driver
   SOURCES
     description.cpp
+    following.cpp
     machine.cpp
     memory.cpp
     sweep.cpp
-  PUBLIC etasweep_job etasweep_mpi etasweep_store)
+  PUBLIC etasweep_job etasweep_join etasweep_mpi etasweep_store)

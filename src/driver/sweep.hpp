@@ -34,12 +34,15 @@ struct SweepOptions {
   StoreOptions store;
   std::optional<long> threads;
   Invocation invocation;  ///< The sweep adds its ranks, threads and jobs.
+  bool joins = false;     ///< Whether to work with another writer of the archive, rather than be refused.
+  std::vector<std::string> worker_command;  ///< See IsolatedRunner.
 };
 
 struct SweepResult {
   bool stopped = false;  ///< The same invocation again goes on from here.
   std::size_t failed_points = 0;
   double seconds = 0;
+  bool lost_ranks = false;  ///< MPI can then be ended only by aborting.
 };
 
 struct Sweep {

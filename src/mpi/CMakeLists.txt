@@ -4,5 +4,5 @@ etasweep_module(mpi
     rank_workers.cpp
     world.cpp
   PUBLIC etasweep_sweep
-  PRIVATE MPI::MPI_C)
+  PRIVATE etasweep_lease MPI::MPI_C)
 target_compile_definitions(etasweep_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

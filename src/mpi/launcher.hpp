@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 namespace etasweep::mpi {
 
@@ -11,8 +12,8 @@ bool launched_with_mpi();
 /// Whether srun started several copies of us without the means to find each other.
 bool launched_without_mpi();
 
-/// True for all but the first of the processes that a launcher started. They leave the talking to the first.
-bool is_follower();
+/// What is wrong if MPI gives us another rank or size than the launcher did; else empty.
+std::string launcher_mismatch(int rank, int size, const std::string& library);
 
 /// A whole number from the environment.
 std::optional<long> environment_number(const char* name);

@@ -8,7 +8,7 @@
 
 namespace etasweep::mpi {
 
-enum class Tag { greeting = 1, briefing, bundle, report, stop, dismissal, farewell };
+enum class Tag { greeting = 1, briefing, bundle, report, stop, dismissal, farewell, pulse };
 
 struct Message {
   int rank = 0;
@@ -19,6 +19,7 @@ struct Message {
 /// Starts MPI and ends it. There is one in a process.
 class World {
  public:
+  /// Throws InputError if the launcher belongs to another MPI.
   World();
   World(const World&) = delete;
   World& operator=(const World&) = delete;
@@ -36,6 +37,9 @@ class World {
   /// Sleeps until one comes.
   Message wait();
 
+  /// As `wait`, for at most about `seconds`.
+  std::optional<Message> wait_for(double seconds);
+
   /// Whether a message has yet to leave, so that `poll` should be called soon.
   bool is_sending() const;
 
@@ -43,12 +47,16 @@ class World {
   [[noreturn]] void abort(int status);
 
  private:
-  struct Outbox;
+  struct Mail;
 
-  std::unique_ptr<Outbox> outbox_;
+  std::unique_ptr<Mail> mail_;
   int rank_ = 0;
   int size_ = 1;
 };
+
+/// For a fault in the command line, which every rank sees: whether this one is to report it. It starts MPI,
+/// unless that has been done, since only MPI can tell whether there are other ranks.
+bool reports_for_all();
 
 /// How long to sleep between polls after `quiet_seconds` without a message: short while messages are
 /// frequent, and the wait so far over `divisor` when they are not.

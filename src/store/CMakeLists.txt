@@ -26,4 +26,4 @@ etasweep_module(store
     study_state.cpp
     study_writer.cpp
     summary.cpp
-  PUBLIC etasweep_journal etasweep_study_layout Threads::Threads)
+  PUBLIC etasweep_journal etasweep_lease etasweep_study_layout Threads::Threads)

@@ -1,7 +1,9 @@
 #include "store/archive_paths.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -57,7 +59,31 @@ std::vector<std::string> ArchivePaths::siblings(std::size_t tag_length, const st
   return paths;
 }
 
+void read_until_undisturbed(const std::vector<ArchivePaths>& archives, const std::function<void()>& read) {
+  const auto files = [&] {
+    std::vector<std::string> marks;
+    for (const ArchivePaths& paths : archives) {
+      marks.push_back(paths.fingerprint());
+      for (const std::string& journal : paths.journals())
+        marks.push_back(::access(journal.c_str(), F_OK) == 0 ? journal : "");
+    }
+    return marks;
+  };
+  for (int attempts_left = 10;; --attempts_left) {
+    const std::vector<std::string> before = files();
+    try {
+      return read();
+    } catch (const std::runtime_error&) {
+      if (files() == before) throw;
+      if (attempts_left == 0)
+        throw IoError("the archive keeps being replaced while it is read; read a copy of it");
+    }
+  }
+}
+
 std::string file_fingerprint(const std::string& path) {
+  // NFS answers stat from a cache, which only opening the file renews.
+  if (const int file = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC); file >= 0) ::close(file);
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return {};
   return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@ class ArchivePaths {
   const std::string& archive() const { return archive_; }
   bool archive_exists() const;
   std::string lock() const { return archive_ + ".lock"; }
+
+  /// The folder through which other invocations join the writer.
+  std::string members() const { return archive_ + ".join"; }
 
   /// The folder of saved engine states.
   std::string states() const { return archive_ + ".states"; }
@@ -39,6 +43,10 @@ class ArchivePaths {
 
   std::string archive_;
 };
+
+/// Calls `read` again if it throws and one of the archives has been published meanwhile. On NFS a file that
+/// is replaced or removed is lost to its readers too, and would seem damaged.
+void read_until_undisturbed(const std::vector<ArchivePaths>& archives, const std::function<void()>& read);
 
 /// The size and time of last change of a file, as text; empty if it is missing.
 std::string file_fingerprint(const std::string& path);

@@ -24,6 +24,7 @@ struct Catalog {
   struct JournalFile {
     std::string path;
     std::optional<Hash128> plans;  ///< Absent if its process died before it wrote anything of use.
+    std::uint64_t size = 0;
   };
 
   Models models;           ///< Only format 1 needs them, since it stores no declarations.

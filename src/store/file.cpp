@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,7 +37,7 @@ std::optional<File> File::open_if_present(const std::string& path) {
   file.path_ = path;
   file.descriptor_ = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file.descriptor_ >= 0) return file;
-  if (errno != ENOENT) throw_system_error("cannot open " + path);
+  if (errno != ENOENT && errno != ESTALE) throw_system_error("cannot open " + path);
   return std::nullopt;
 }
 
@@ -81,7 +82,29 @@ void rename_file(const std::string& from, const std::string& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0) throw_system_error("cannot rename " + from + " to " + to);
 }
 
+bool rename_to_new_name(const std::string& from, const std::string& to) {
+  if (::link(from.c_str(), to.c_str()) == 0) {
+    discard_file(from);
+    return true;
+  }
+  if (errno == EEXIST) return false;
+  rename_file(from, to);  // This file system has no links.
+  return true;
+}
+
+std::uint64_t file_size(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? static_cast<std::uint64_t>(status.st_size) : 0;
+}
+
 void discard_file(const std::string& path) { ::unlink(path.c_str()); }
+
+void allow_many_open_files() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 std::string unique_id() {
   std::uint64_t bits = 0;

@@ -40,8 +40,18 @@ void sync_folder_of(const std::string& path);
 
 void rename_file(const std::string& from, const std::string& to);
 
+/// False, with nothing changed, if `to` exists: the file server knows that, where a lookup may be out of
+/// date.
+bool rename_to_new_name(const std::string& from, const std::string& to);
+
+/// 0 if it is missing.
+std::uint64_t file_size(const std::string& path);
+
 /// For files whose survival would do no harm: it reports nothing.
 void discard_file(const std::string& path);
+
+/// Raises the limit as far as it goes.
+void allow_many_open_files();
 
 /// Sixteen hex digits that no other call, process or host gives.
 std::string unique_id();

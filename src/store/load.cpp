@@ -155,11 +155,9 @@ void load_archive(Catalog& catalog, const std::string& path, StopToken stop) {
   }
 }
 
-}  // namespace
-
 // The journals are opened first: a writer deletes one only after publishing all of it, so this order sees
 // everything even while a sweep is ending.
-Catalog load_catalog(const ArchivePaths& paths, Models models, StopToken stop) {
+Catalog load_once(const ArchivePaths& paths, Models models, StopToken stop) {
   std::vector<File> files;
   for (const std::string& path : paths.journals()) {
     if (std::optional<File> file = File::open_if_present(path)) files.push_back(std::move(*file));
@@ -178,8 +176,16 @@ Catalog load_catalog(const ArchivePaths& paths, Models models, StopToken stop) {
   return catalog;
 }
 
-Catalog load_existing_catalog(const ArchivePaths& paths, Models models) {
-  Catalog catalog = load_catalog(paths, std::move(models));
+}  // namespace
+
+Catalog load_catalog(const ArchivePaths& paths, const Models& models, StopToken stop) {
+  Catalog catalog;
+  read_until_undisturbed({paths}, [&] { catalog = load_once(paths, models, stop); });
+  return catalog;
+}
+
+Catalog load_existing_catalog(const ArchivePaths& paths, const Models& models) {
+  Catalog catalog = load_catalog(paths, models);
   if (catalog.archive_id.empty()) throw InputError(paths.archive() + ": there is no such archive");
   return catalog;
 }

@@ -7,9 +7,9 @@
 namespace etasweep {
 
 /// Changes nothing on disk. Throws InputError if the file at the archive's path is not an archive.
-Catalog load_catalog(const ArchivePaths& paths, Models models, StopToken stop = {});
+Catalog load_catalog(const ArchivePaths& paths, const Models& models, StopToken stop = {});
 
 /// The same, but it is an error if there is nothing at all.
-Catalog load_existing_catalog(const ArchivePaths& paths, Models models);
+Catalog load_existing_catalog(const ArchivePaths& paths, const Models& models);
 
 }  // namespace etasweep

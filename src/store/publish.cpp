@@ -4,24 +4,9 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <ctime>
-
 #include "store/study_writer.hpp"
 
 namespace etasweep {
-namespace {
-
-ArchivePaths paths_in_existing_folder(const std::string& archive) {
-  ArchivePaths paths(archive);
-  const std::string folder = paths.archive().substr(0, paths.archive().rfind('/') + 1);
-  struct stat status {};
-  if (!folder.empty() && ::stat(folder.c_str(), &status) != 0) {
-    throw InputError(fmt::format("{}: there is no folder {}; create it first", archive, folder));
-  }
-  return paths;
-}
-
-}  // namespace
 
 double seconds_to_publish(std::size_t points, double bytes) {
   constexpr double least_seconds = 0.02;
@@ -31,23 +16,29 @@ double seconds_to_publish(std::size_t points, double bytes) {
 }
 
 Publisher::Publisher(const std::string& archive, Models models)
-    : paths_(paths_in_existing_folder(archive)),
-      lock_(paths_),
-      models_(std::move(models)),
-      fingerprint_(paths_.fingerprint()) {
-  for (const std::string& draft : paths_.drafts()) {
-    if (is_abandoned(draft)) discard_file(draft);
-  }
+    : Publisher(archive, std::move(models), take_lease(ArchivePaths(archive))) {}
+
+// A writer confirms its lease between making its draft and renaming it. So one that was frozen in between
+// finds its draft gone, and one that was frozen earlier finds its lease gone: neither can undo what we
+// publish.
+Publisher::Publisher(const std::string& archive, Models models, lease::Lease taken)
+    : paths_(archive), lock_(paths_, std::move(taken)), models_(std::move(models)) {
+  const std::vector<std::string> drafts = paths_.drafts();
+  if (!drafts.empty()) lock_.confirm();
+  for (const std::string& draft : drafts) discard_file(draft);
+  fingerprint_ = paths_.fingerprint();
 }
 
 Catalog Publisher::load(StopToken stop) const { return load_catalog(paths_, models_, stop); }
 
-// Without locks, another writer may be alive; but a live one adds to its journal every few seconds.
-bool Publisher::is_abandoned(const std::string& path) const {
-  constexpr std::time_t an_hour = 3600;
-  struct stat status {};
-  return lock_.exclusive() ||
-         (::stat(path.c_str(), &status) == 0 && std::time(nullptr) - status.st_mtime > an_hour);
+void Publisher::replace_archive(const std::string& draft) {
+  lock_.confirm();
+  const std::string published = file_fingerprint(draft);
+  if (paths_.fingerprint() != fingerprint_ ||
+      (fingerprint_.empty() && !rename_to_new_name(draft, paths_.archive())))
+    throw Superseded(paths_.archive() + " was changed by another process meanwhile, and is left as it is");
+  if (!fingerprint_.empty()) rename_file(draft, paths_.archive());
+  fingerprint_ = published;
 }
 
 void Publisher::write_draft(Catalog catalog, const std::string& draft, StopToken stop) const {
@@ -73,12 +64,7 @@ void Publisher::publish(Catalog catalog, const std::string& open_journal, StopTo
   const std::string draft = paths_.draft(unique_id());
   try {
     write_draft(std::move(catalog), draft, stop);
-    if (paths_.fingerprint() != fingerprint_) {
-      throw IoError(paths_.archive() + " was changed by another process meanwhile, and is left as it is");
-    }
-    const std::string published = file_fingerprint(draft);
-    rename_file(draft, paths_.archive());
-    fingerprint_ = published;
+    replace_archive(draft);
   } catch (...) {
     discard_file(draft);
     throw;
@@ -87,7 +73,8 @@ void Publisher::publish(Catalog catalog, const std::string& open_journal, StopTo
   sync_folder_of(paths_.archive());
   after_step(PublishStep::folder_synced);
   for (const Catalog::JournalFile& journal : absorbed) {
-    if (journal.path == open_journal || !is_abandoned(journal.path)) continue;
+    // One that has grown belongs to a writer that has woken, and has yet to notice us.
+    if (journal.path == open_journal || file_size(journal.path) > journal.size) continue;
     discard_file(journal.path);
     after_step(PublishStep::journal_deleted);
   }

@@ -21,8 +21,10 @@ class Publisher {
  public:
   /// Throws InputError if the archive's folder is missing, and IoError if another process is writing it.
   Publisher(const std::string& archive, Models models);
+  Publisher(const std::string& archive, Models models, lease::Lease taken);
 
   const ArchivePaths& paths() const { return paths_; }
+  WriterLock& lock() { return lock_; }
 
   /// What the archive and its journals hold now.
   Catalog load(StopToken stop = {}) const;
@@ -36,7 +38,7 @@ class Publisher {
 
  private:
   void write_draft(Catalog catalog, const std::string& draft, StopToken stop) const;
-  bool is_abandoned(const std::string& path) const;
+  void replace_archive(const std::string& draft);
 
   ArchivePaths paths_;
   WriterLock lock_;

@@ -22,6 +22,7 @@ enum class RecordKind : std::uint8_t {
   failure = 5,
   forecast = 6,
   extension = 7,
+  guest = 8,  ///< An Invocation that has joined, and whose work is among that of this journal.
   finding = 9
 };
 

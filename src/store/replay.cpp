@@ -179,6 +179,7 @@ class Replay {
   }
 
   void take_outcome(const Frame& frame) {
+    if (frame.kind == RecordKind::guest) catalog_.invocation_row(from_bytes<Invocation>(frame.record));
     if (frame.kind == RecordKind::forecast) catalog_.forecast = from_bytes<Forecast>(frame.record);
     if (frame.kind != RecordKind::theory && frame.kind != RecordKind::block &&
         frame.kind != RecordKind::failure && frame.kind != RecordKind::finding)
@@ -225,7 +226,7 @@ class Replay {
 void replay_journal(Catalog& catalog, JournalReader reader, const std::string& path, StopToken stop) {
   const std::optional<Frame> first = reader.next(0);
   if (!first) {
-    catalog.journal_files.push_back({path, std::nullopt});
+    catalog.journal_files.push_back({path, std::nullopt, reader.size()});
     return;
   }
   if (first->kind != RecordKind::opening) {
@@ -241,11 +242,13 @@ void replay_journal(Catalog& catalog, JournalReader reader, const std::string& p
     catalog.warnings.push_back(path + " belongs to another archive of the same name; it is left as it is");
     return;
   }
-  catalog.journal_files.push_back({path, opening.plans});
+  catalog.journal_files.push_back({path, opening.plans, reader.size()});
   catalog.forecast.reset();
   const std::int32_t row = catalog.invocation_row(opening.invocation);
-  std::uint64_t& absorbed = catalog.invocations[static_cast<std::size_t>(row)].journal_bytes;
-  absorbed = Replay(catalog, std::move(reader), row).run(first->end, absorbed, stop);
+  const auto index = static_cast<std::size_t>(row);
+  const std::uint64_t absorbed =
+      Replay(catalog, std::move(reader), row).run(first->end, catalog.invocations[index].journal_bytes, stop);
+  catalog.invocations[index].journal_bytes = absorbed;
 }
 
 void replay_unfinished(Catalog& catalog, std::string frames) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <utility>
 
 #include "core/clock.hpp"
@@ -58,9 +59,20 @@ Hash128 hash_of(std::vector<Plan>& plans) {
   return hash128(hashes);
 }
 
+// Two writers that begin one sweep must agree on it, even if neither can see the other's journal yet.
+std::string first_id(const ArchivePaths& paths, Hash128 plans) {
+  return hash128(std::filesystem::weakly_canonical(std::filesystem::absolute(paths.archive())).string() +
+                 plans.hex())
+      .hex()
+      .substr(0, 16);
+}
+
 }  // namespace
 
 Store::Store(const std::string& archive, Models models) : publisher_(archive, std::move(models)) {}
+
+Store::Store(const std::string& archive, Models models, lease::Lease taken)
+    : publisher_(archive, std::move(models), std::move(taken)) {}
 
 Store::~Store() { end_background_work(); }
 
@@ -102,7 +114,8 @@ std::vector<PendingPlan> Store::begin(std::vector<Study> studies, const StoreOpt
     asked = hash_of(plans);
   }
   invocation.journal = unique_id();
-  const std::string archive_id = catalog.archive_id.empty() ? unique_id() : catalog.archive_id;
+  const std::string archive_id =
+      catalog.archive_id.empty() ? first_id(publisher_.paths(), asked) : catalog.archive_id;
   open_journal(catalog, {.archive_id = archive_id, .plans = asked, .invocation = std::move(invocation)},
                plans);
   warnings_ = catalog.warnings;
@@ -123,6 +136,7 @@ void Store::open_journal(const Catalog& catalog, const Opening& opening, const s
   const std::string path = publisher_.paths().journal(catalog.invocations.size(), opening.invocation.journal);
   journal_.emplace(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
   try {
+    publisher_.lock().confirm();
     append(frames);
   } catch (const IoError&) {
     discard_file(path);
@@ -131,6 +145,7 @@ void Store::open_journal(const Catalog& catalog, const Opening& opening, const s
 }
 
 void Store::append(std::string_view frames) {
+  publisher_.lock().check();
   journal_.value().write(frames);
   unpublished_bytes_ += frames.size();
   const std::lock_guard lock(mutex_);
@@ -213,8 +228,11 @@ void Store::close() {
 }
 
 void Store::publish(StopToken stop) {
-  publisher_.publish(publisher_.load(stop), {}, stop);
-  discard_file(journal_.value().path());  // Our own is finished with, even where there are no locks.
+  Catalog catalog = publisher_.load(stop);
+  const auto& journals = catalog.journal_files;
+  if (std::ranges::find(journals, journal_.value().path(), &Catalog::JournalFile::path) == journals.end())
+    throw IoError(journal_->path() + " has been removed, or the archive replaced by another");
+  publisher_.publish(std::move(catalog), {}, stop);
 }
 
 void Store::discard_needless_states() {

@@ -21,6 +21,7 @@ class Store {
  public:
   /// Takes the lock, which is held until destruction.
   Store(const std::string& archive, Models models);
+  Store(const std::string& archive, Models models, lease::Lease taken);
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   ~Store();

@@ -1,93 +1,67 @@
 #include "submit/sbatch.hpp"
 
-#include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "submit/command.hpp"
 
 namespace etasweep::submit {
 namespace {
 
-/// A nameless file. Unlike a pipe, it cannot fill up and leave two processes waiting for each other.
-class Scratch {
- public:
-  explicit Scratch(std::string_view text = "") : file_(std::tmpfile()) {
-    if (file_ == nullptr) throw_system_error("cannot make a temporary file");
-    if (std::fwrite(text.data(), 1, text.size(), file_) != text.size() ||
-        std::fseek(file_, 0, SEEK_SET) != 0) {
-      std::fclose(file_);
-      throw IoError("cannot write a temporary file; is /tmp full?");
+// By sbatch's rules for a directive: quotes group, a backslash escapes, and # begins a comment.
+void append_words(std::string_view directive, std::vector<std::string>& words) {
+  std::string word;
+  char quote = 0;
+  for (std::size_t i = 0; i < directive.size() && (quote != 0 || directive[i] != '#'); ++i) {
+    const char letter = directive[i];
+    if (letter == '\\' && i + 1 < directive.size()) {
+      word += directive[++i];
+    } else if (quote == 0 ? letter == '"' || letter == '\'' : letter == quote) {
+      quote = quote == 0 ? letter : '\0';
+    } else if (quote != 0 || (letter != ' ' && letter != '\t')) {
+      word += letter;
+    } else if (!word.empty()) {
+      words.push_back(std::exchange(word, {}));
     }
   }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { std::fclose(file_); }
+  if (!word.empty()) words.push_back(word);
+}
 
-  int descriptor() const { return fileno(file_); }
-
-  std::string contents() const {
-    std::string text;
-    char buffer[4096];
-    ssize_t size = 0;
-    while ((size = pread(descriptor(), buffer, sizeof buffer, text.size())) > 0) text.append(buffer, size);
-    return std::string(trim(text));
+// A variable such as SBATCH_TIMELIMIT beats a directive, but not the command line; so they are given twice.
+std::vector<std::string> sbatch_command(std::string_view script) {
+  std::vector<std::string> words = {"sbatch", "--parsable"};
+  for (const std::string& line : split(script, '\n')) {
+    if (!line.starts_with('#')) break;
+    if (line.starts_with("#SBATCH ")) append_words(line.substr(line.find(' ')), words);
   }
-
- private:
-  std::FILE* file_;
-};
-
-bool run_sbatch(const Scratch& input, const Scratch& output, const Scratch& errors) {
-  posix_spawn_file_actions_t streams;
-  posix_spawn_file_actions_init(&streams);
-  posix_spawn_file_actions_adddup2(&streams, input.descriptor(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&streams, output.descriptor(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&streams, errors.descriptor(), STDERR_FILENO);
-  std::string program = "sbatch";
-  std::string option = "--parsable";
-  char* const words[] = {program.data(), option.data(), nullptr};
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, program.c_str(), &streams, nullptr, words, environ);
-  posix_spawn_file_actions_destroy(&streams);
-  if (error == ENOENT) {
-    throw IoError(
-        "sbatch is not on the PATH; submit from a cluster's login node, print the script with --dry-run, or "
-        "compute here with 'etasweep run'");
-  }
-  errno = error;
-  int status = 0;
-  if (error != 0 || waitpid(child, &status, 0) != child) throw_system_error("cannot run sbatch");
-  return status == 0;
+  return words;
 }
 
 }  // namespace
 
 Receipt sbatch(std::string_view script) {
-  const Scratch input(script);
-  const Scratch output;
-  const Scratch errors;
-  const bool accepted = run_sbatch(input, output, errors);
+  const std::optional<Answer> answer = ask_slurm(sbatch_command(script), script);
+  if (!answer) {
+    throw IoError(
+        "sbatch is not on the PATH; submit from a cluster's login node, print the script with --dry-run, or "
+        "compute here with 'etasweep run'");
+  }
 
   // The answer is "ID" or "ID;CLUSTER". A site's wrapper may print lines of its own around it.
   Receipt receipt;
-  std::vector<std::string> remarks = split(errors.contents(), '\n');
-  for (const std::string& line : split(output.contents(), '\n')) {
+  std::vector<std::string> remarks = split(answer->errors, '\n');
+  for (const std::string& line : split(answer->output, '\n')) {
     const std::string id = line.substr(0, line.find(';'));
     if (!id.empty() && id.find_first_not_of("0123456789") == std::string::npos) {
-      receipt.job_id = id;
+      receipt.job = {id, id == line ? "" : std::string(trim(line.substr(id.size() + 1)))};
     } else {
       remarks.push_back(line);
     }
   }
   receipt.remarks = join(remarks, "\n");
-  if (!accepted) throw IoError("SLURM did not take the job:\n" + receipt.remarks);
-  if (receipt.job_id.empty())
+  if (!answer->succeeded) throw IoError("SLURM did not take the job:\n" + receipt.remarks);
+  if (receipt.job.number.empty())
     throw IoError("sbatch gave no job id; look for the job with squeue\n" + receipt.remarks);
   return receipt;
 }

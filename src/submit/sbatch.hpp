@@ -6,8 +6,13 @@
 
 namespace etasweep::submit {
 
+struct JobId {
+  std::string number;
+  std::string cluster;  ///< Empty for the one that SLURM's commands talk to by default.
+};
+
 struct Receipt {
-  std::string job_id;
+  JobId job;
   std::string remarks;  ///< Whatever else sbatch said, such as a site's warnings.
 };
 

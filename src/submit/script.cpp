@@ -38,7 +38,7 @@ std::string log_prefix(const fs::path& archive) { return archive.parent_path() /
 std::string log_pattern(const Submission& submission) {
   const std::string prefix = log_prefix(submission.archive);
   if (!can_name_log_by_job(submission.archive)) return escaped(prefix, "\\", '\\') + ".log";
-  return escaped(prefix, "%", '%') + (submission.shards > 0 ? "-%A_%a.log" : "-%j.log");
+  return escaped(prefix, "%", '%') + (submission.array > 0 ? "-%A_%a.log" : "-%j.log");
 }
 
 long warning_seconds(const Profile& profile) {
@@ -63,7 +63,8 @@ std::string directives(const Submission& submission) {
       fmt::format("--signal=B:USR1@{}", warning_seconds(profile)),
       profile.max_requeues > 0 ? "--requeue" : "--no-requeue",
   };
-  if (submission.shards > 0) options.push_back(fmt::format("--array=0-{}", submission.shards - 1));
+  if (submission.array > 0) options.push_back(fmt::format("--array=0-{}", submission.array - 1));
+  if (submission.per_node) options.emplace_back("--no-kill");
   if (!profile.partition.empty()) options.push_back("--partition=" + directive_word(profile.partition));
   if (!profile.account.empty()) options.push_back("--account=" + directive_word(profile.account));
   options.insert(options.end(), profile.sbatch.begin(), profile.sbatch.end());
@@ -107,8 +108,8 @@ std::string fill_template(std::string_view text, const std::map<std::string, std
 }  // namespace
 
 fs::path Submission::work_folder() const {
-  const std::string key = hash128(fmt::format("{}\n{}", shards, join(jobs, "---\n"))).hex();
-  return fs::path(archive.string() + ".slurm") / key.substr(0, 12);
+  const std::string key = hash128(fmt::format("{}\n{}", shards(), join(jobs, "---\n"))).hex();
+  return slurm_folder(archive) / key.substr(0, 12);
 }
 
 fs::path Submission::log(std::string_view job) const {
@@ -141,6 +142,9 @@ std::string batch_script(std::string_view script_template, const Submission& sub
                            {"@archive@", shell_command({submission.archive})},
                            {"@work@", shell_command({submission.work_folder()})},
                            {"@max_requeues@", std::to_string(submission.profile.max_requeues)},
+                           {"@warning@", std::to_string(warning_seconds(submission.profile))},
+                           {"@array_joins@", submission.joins ? "true" : "false"},
+                           {"@per_node@", submission.per_node ? "true" : "false"},
                            {"@launcher@", submission.profile.launcher},
                            {"@jobs@", job_writers(submission.jobs)},
                        });

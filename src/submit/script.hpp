@@ -15,7 +15,11 @@ struct Submission {
   std::filesystem::path archive;
   std::vector<std::string> jobs;  ///< The text of each resolved job.
   Profile profile;
-  long shards = 0;  ///< The size of the array; 0 for a single job.
+  long array = 0;         ///< Its size; 0 for a single job.
+  bool joins = false;     ///< The tasks of an array then share the archive, instead of having a shard each.
+  bool per_node = false;  ///< One process on each node, instead of one MPI world.
+
+  long shards() const { return joins ? 0 : array; }
 
   /// Where the job files and shards lie meanwhile. It is named after the jobs and the size of the array, so
   /// that the same command finds its unfinished shards again and no other command does.
@@ -27,6 +31,9 @@ struct Submission {
   /// The shards that other submissions to this archive have left or are still writing.
   std::vector<std::filesystem::path> other_shards() const;
 };
+
+/// The folder of an archive's work folders.
+inline std::filesystem::path slurm_folder(const std::string& archive) { return archive + ".slurm"; }
 
 /// Fills in the template slurm/sweep.sbatch.in. Throws InputError for what a script cannot hold.
 std::string batch_script(std::string_view script_template, const Submission& submission);

@@ -1,85 +1,27 @@
 """Sweeps submitted to a real SLURM. The scenarios mostly wait, so they all run at once."""
 
-import json
 import re
-import shlex
-import shutil
 import signal
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 import pytest
-from conftest import Program
-from slurm.private_cluster import Cluster, Job, Ranks, wait_until
+from slurm.private_cluster import (
+    AWKWARD,
+    ENDLESS,
+    LONG,
+    MPIRUN,
+    SHORT,
+    SRUN,
+    User,
+    private_cluster,
+    study,
+    wait_until,
+)
+
+from slurm import losses, sites
 
 pytestmark = pytest.mark.slurm
-
-SRUN = "srun --mpi=pmix"
-MPIRUN = "mpirun --bind-to none"
-AWKWARD = 'it\'s "100%j" $(touch oops) `é` #1 @work@'
-
-
-def study(runs, size, **params):
-    params = {"alpha": [0.5, 1, 1.5, 2], "eta": [0.05, 0.1, 0.15, 0.2], "N": size, "t": [1, 200], **params}
-    return {"name": "sweep", "model": "batch", "measure": "curve", "runs": runs, "seed": 7, "params": params}
-
-
-SHORT = study(16, 50)
-LONG = study(8192, 1000)  # Some seconds of work: long enough to be caught in the middle.
-ENDLESS = study(100_000_000, 1000)
-
-
-@cache
-def local_result(keys_as_json):
-    with tempfile.TemporaryDirectory() as folder:
-        etasweep = Program(Path(folder))
-        etasweep("run", etasweep.job(**json.loads(keys_as_json)), "-o", "local.h5", "--threads", 1)
-        return etasweep.csv("local.h5")
-
-
-class User:
-    """Someone on the login node, with a folder and an archive of their own."""
-
-    def __init__(self, cluster, folder, archive="sweep.h5"):
-        folder.mkdir(exist_ok=True)
-        self.cluster = cluster
-        self.folder = folder
-        self.archive = folder / archive
-        self.etasweep = Program(folder)
-        self.ranks = Ranks(folder)
-
-    def with_awkward_names(self, name=AWKWARD):
-        return User(self.cluster, self.folder / name, f"{name}.h5")
-
-    def call_submit(self, keys, *options, launcher=None, status=0, **profile):
-        if launcher:
-            profile["launcher"] = f"{launcher} {shlex.quote(str(self.ranks.wrapper))}"
-        profile_file = self.etasweep.job("profile", **{"ntasks": 2, "time": 10, **profile})
-        arguments = [self.etasweep.job(**keys), "-o", self.archive.name, "--profile", profile_file, *options]
-        return self.etasweep("submit", *arguments, env=self.cluster.env, status=status)
-
-    def submit(self, keys, *options, **profile):
-        return Job(self.cluster, self.folder, self.call_submit(keys, *options, **profile).stdout.strip())
-
-    def sbatch(self, script):
-        job_id = self.cluster.call("sbatch", "--parsable", input=script, cwd=self.folder)
-        return Job(self.cluster, self.folder, job_id.strip())
-
-    def progress(self, archive=None):
-        done = self.etasweep("status", archive or self.archive, "--format", "json", status=None)
-        return json.loads(done.stdout)["progress"] if done.returncode == 0 else None
-
-    def wait_for_work(self, archive=None):
-        """Returns once the running job has stored something new."""
-        first = wait_until(lambda: self.progress(archive), "the sweep has begun", pause=0.5)
-        wait_until(lambda: self.progress(archive) not in (first, None), "work is stored", pause=0.2)
-
-    def assert_equals_local_run(self, keys):
-        assert self.etasweep.csv(self.archive) == local_result(json.dumps(keys))
-        assert all(entry["complete"] for entry in self.etasweep.status(self.archive)["studies"])
-        assert not list(self.folder.glob("*.slurm"))
 
 
 def warned_and_requeued(user, launcher):
@@ -91,6 +33,7 @@ def warned_and_requeued(user, launcher):
     user.ranks.send(signal.SIGCONT)
     job.wait()
     assert job.restarts()[0] >= 1
+    assert "time is up; requeueing" in job.log()
     assert "allocation 1," in job.log() and "allocation 2," in job.log()
     user.assert_equals_local_run(LONG)
 
@@ -106,9 +49,9 @@ def requeued_at_the_limit_itself(user, launcher):
     user.assert_equals_local_run(LONG)
 
 
-def two_nodes(user, launcher):
-    user.submit(SHORT, "--ntasks", 3, launcher=launcher, sbatch=["--nodes=2"]).wait()
-    assert len(user.ranks.entries()) == 3 and len(user.ranks.nodes()) == 2
+def three_nodes(user, launcher):
+    user.submit(SHORT, "--ntasks", 4, "--nodes", 3, launcher=launcher).wait()
+    assert len(user.ranks.entries()) == 4 and user.ranks.nodes() == {"node1", "node2", "node3"}
     user.assert_equals_local_run(SHORT)
 
 
@@ -131,8 +74,10 @@ def array_merged_and_extended(user):
 def array_task_requeued_alone(user):
     # The last task is the one whose own job id names the whole array.
     job = user.submit(LONG, "--array", 2, "--ntasks", 1)
-    work = wait_until(lambda: list(user.folder.glob("*.slurm/*")), "the array has begun")[0]
+    work = wait_until(lambda: list(user.folder.glob("*.slurm/*/")), "the array has begun")[0]
     user.wait_for_work(work / "shard-1-of-2.h5")
+    assert re.search(r"runs\narray \d+ is running: . of 2 shards begun.*\nrunning", user.status())
+    assert "cannot be joined" in user.call_submit(LONG, "--join", status=2).stderr
     job.warn("_1")
     job.wait()
     assert job.restarts() == [0, 1]
@@ -184,6 +129,7 @@ def cancelled_for_good(user):
 def runs_a_snapshot(user):
     user = user.with_awkward_names("back\\slash " + AWKWARD)
     job = user.submit({**SHORT, "seed": 1}, "--set", "seed=7", sbatch=["--hold"])
+    assert f"job {job.id} is queued" in user.status()
     (user.folder / "job.yaml").write_text("no longer: [a job")
     user.cluster.call("scontrol", "release", job.id)
     job.wait()
@@ -209,46 +155,38 @@ def refused_by_slurm(user):
     assert not list(user.folder.glob("sweep*"))
 
 
-SCENARIOS = {
-    "requeued_under_srun": partial(warned_and_requeued, launcher=SRUN),
-    "requeued_under_mpirun": partial(warned_and_requeued, launcher=MPIRUN),
-    "limit_under_srun": partial(requeued_at_the_limit_itself, launcher=SRUN),
-    "limit_under_mpirun": partial(requeued_at_the_limit_itself, launcher=MPIRUN),
-    "two_nodes_under_srun": partial(two_nodes, launcher=SRUN),
-    "two_nodes_under_mpirun": partial(two_nodes, launcher=MPIRUN),
-} | {
-    scenario.__name__: scenario
-    for scenario in (
-        array_merged_and_extended,
-        array_task_requeued_alone,
-        array_goes_on_after_a_failed_shard,
-        stops_at_the_cap,
-        stops_without_progress,
-        cancelled_for_good,
-        runs_a_snapshot,
-        script_edited_by_hand,
-        refused_by_slurm,
-    )
-}
-
-
-def is_running(pid):
-    try:
-        return bool(Path(f"/proc/{pid}/cmdline").read_bytes())
-    except OSError:
-        return False
+SCENARIOS = (
+    {
+        "requeued_under_srun": partial(warned_and_requeued, launcher=SRUN),
+        "requeued_under_mpirun": partial(warned_and_requeued, launcher=MPIRUN),
+        "limit_under_srun": partial(requeued_at_the_limit_itself, launcher=SRUN),
+        "limit_under_mpirun": partial(requeued_at_the_limit_itself, launcher=MPIRUN),
+        "three_nodes_under_srun": partial(three_nodes, launcher=SRUN),
+        "three_nodes_under_mpirun": partial(three_nodes, launcher=MPIRUN),
+    }
+    | {
+        scenario.__name__: scenario
+        for scenario in (
+            array_merged_and_extended,
+            array_task_requeued_alone,
+            array_goes_on_after_a_failed_shard,
+            stops_at_the_cap,
+            stops_without_progress,
+            cancelled_for_good,
+            runs_a_snapshot,
+            script_edited_by_hand,
+            refused_by_slurm,
+        )
+    }
+    | losses.SCENARIOS
+    | sites.SCENARIOS
+)
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    # Not under pytest's folder, whose path can be too long for a socket.
-    cluster = Cluster(Path(tempfile.mkdtemp(prefix="etasweep-slurm-", dir="/tmp")))
-    cluster.start()
-    daemons = cluster.daemons()
-    yield cluster
-    cluster.stop()
-    assert not any(map(is_running, daemons))
-    shutil.rmtree(cluster.folder)
+    with private_cluster() as started:
+        yield started
 
 
 @pytest.fixture(scope="module")
@@ -265,7 +203,7 @@ def outcomes(cluster, request, tmp_path_factory):
 def test_daemons_listen_on_loopback_alone(cluster):
     sockets = cluster.call("ss", "-Hltunp").splitlines()
     ours = [line.split()[4] for line in sockets for pid in cluster.daemons() if f"pid={pid}," in line]
-    assert len(ours) == 3 and all(address.startswith("127.") for address in ours)
+    assert len(ours) == 4 and all(address.startswith("127.") for address in ours)
 
 
 @pytest.mark.parametrize("name", SCENARIOS)

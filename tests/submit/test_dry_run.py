@@ -132,3 +132,20 @@ def test_points_out_shards_that_another_array_left(etasweep):
 def test_without_slurm_it_names_the_alternatives(etasweep):
     done = etasweep("submit", etasweep.job(**JOB), env={**os.environ, "PATH": str(etasweep.folder)}, status=1)
     assert "sbatch is not on the PATH" in done.stderr and "--dry-run" in done.stderr
+
+
+def test_a_job_on_another_cluster_is_watched_there(etasweep):
+    for name, answer in (("sbatch", "echo '17;far'"), ("squeue", '[ "$1 $2" = "-M far" ] && echo PENDING')):
+        (etasweep.folder / name).write_text(f"#!/bin/sh\n{answer}\n")
+        (etasweep.folder / name).chmod(0o755)
+    env = {**os.environ, "PATH": str(etasweep.folder)}
+    done = etasweep("submit", etasweep.job(**JOB), env=env)
+    assert done.stdout == "17\n"
+    assert "squeue -M far -j 17" in done.stderr and "scancel -M far 17" in done.stderr
+    assert "job 17 on far is queued" in etasweep("status", "job.h5", env=env).stdout
+
+
+def test_per_node_jobs_outlive_a_node_and_joined_arrays_have_no_shards(etasweep):
+    script = dry_run(etasweep, "--per-node", "--nodes", 3, "--join", "--array", 2).stdout
+    assert {"--no-kill", "--nodes=3", "--array=0-1"} <= set(directives(script))
+    assert evaluate(script, "echo $per_node $array_joins") == "true true\n"
