@@ -22,11 +22,13 @@ def rounded_among(value: float, ordered: list[float]) -> float:
     simple = round(value, 5 - _decade(scale))
 
     def is_noise(target: float) -> bool:
-        at = bisect.bisect_left(ordered, value)
-        gaps = (
-            abs(other - value) for other in ordered[max(at - 2, 0) : at + 3] if other not in (value, target)
+        noise = abs(value - target)
+        above, below = (
+            bisect.bisect(ordered, target + 16 * noise),
+            bisect.bisect_left(ordered, target - 16 * noise),
         )
-        noise, gap = abs(value - target), min(gaps, default=math.inf)
+        neighbours = ordered[above : above + 1] + ordered[max(below - 1, 0) : below]
+        gap = min((abs(other - target) for other in neighbours), default=math.inf)
         return noise <= 1e-12 * scale and 1e-20 * gap <= noise <= 1e-8 * gap
 
     if rounded(value, 2 if simple == 0 else _KEPT_DIGITS) == value:

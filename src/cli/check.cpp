@@ -11,6 +11,7 @@
 #include "models/columns.hpp"
 #include "models/registry.hpp"
 #include "store/publish.hpp"
+#include "store/stored_values.hpp"
 #include "sweep/pilot.hpp"
 
 namespace etasweep::cli {
@@ -82,9 +83,10 @@ std::string slurm_suggestion(const Estimate& estimate, double core_seconds, bool
 }
 
 int check_job(const Arguments& arguments) {
-  const std::vector<Study> studies = read_studies(arguments);
+  std::vector<Study> studies = read_studies(arguments);
   const std::string archive = archive_path(arguments);
   Catalog catalog = load_catalog(ArchivePaths(archive), all_models());
+  for (Study& study : studies) adopt_stored_values(catalog, study);
   refuse_conflicts(catalog, studies, archive);
   const MemoryNeed memory = MemoryNeed::of(studies, archive);
   memory.require_room_for(1);

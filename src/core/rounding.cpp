@@ -21,14 +21,12 @@ double to_digits(double value, int digits) {
 
 double decade_of(double value) { return std::floor(std::log10(std::abs(value))); }
 
-/// From `value` to the nearest of the sorted values that is neither itself nor `target`.
-double gap_around(std::span<const double> sorted, double value, double target) {
-  const auto is_other = [&](double other) { return other != value && other != target; };
-  const auto at = std::ranges::lower_bound(sorted, value);
-  const auto above = std::find_if(at, sorted.end(), is_other);
-  const auto below = std::find_if(std::make_reverse_iterator(at), sorted.rend(), is_other);
-  return std::min(above != sorted.end() ? *above - value : infinity,
-                  below != sorted.rend() ? value - *below : infinity);
+/// From `target` to the nearest of the sorted values that lies further off than `noise` could put it.
+double gap_around(std::span<const double> sorted, double target, double noise) {
+  const auto above = std::ranges::upper_bound(sorted, target + 16 * noise);
+  const auto below = std::ranges::lower_bound(sorted, target - 16 * noise);
+  return std::min(above != sorted.end() ? *above - target : infinity,
+                  below != sorted.begin() ? target - *std::prev(below) : infinity);
 }
 
 }  // namespace
@@ -49,7 +47,7 @@ double rounded_among(double value, std::span<const double> levels) {
   const double simple = rounded(std::round(value / unit) * unit) + 0.0;
   const auto is_noise = [&](double target) {
     const double noise = std::abs(value - target);
-    const double gap = gap_around(levels, value, target);
+    const double gap = gap_around(levels, target, noise);
     return noise <= 1e-12 * scale && noise <= 1e-8 * gap && noise >= 1e-20 * gap;
   };
   // What people type is left alone: up to 12 digits, or 2 where the value could pass for 0.

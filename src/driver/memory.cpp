@@ -20,7 +20,7 @@ constexpr double point_bytes = 80;   // Its state, its plan and its theory's pla
 constexpr double runs_bytes = 40;    // The places of its blocks.
 constexpr double column_bytes = 12;  // For each parameter that varies, in the job, the plan and the catalog.
 constexpr double level_bytes = 64;   // For each distinct value of one.
-constexpr double most_batch_bytes = 35e6;
+constexpr double most_batch_bytes = 30e6;
 constexpr double stack_bytes = 8 << 20;
 constexpr double other_threads = 4;
 

@@ -3,23 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "core/rounding.hpp"
 #include "core/text.hpp"
 #include "formula/formula.hpp"
 #include "job/keys.hpp"
 
 namespace etasweep::job {
 namespace {
-
-constexpr int range_digits = 12;
-
-double round_to_digits(double value, int digits) {
-  char text[32];
-  const auto written = std::to_chars(text, std::end(text), value, std::chars_format::scientific, digits - 1);
-  std::from_chars(text, written.ptr, value);
-  return value;
-}
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
@@ -133,7 +124,8 @@ class RangeReader {
     const bool logarithmic = is_logarithmic();
     if (problems_.count() != before) return std::nullopt;
 
-    const Range range = by_count ? counted_range(from, to, size, logarithmic) : stepped_range(from, to, size);
+    const Range range =
+        by_count ? counted_range(from, to, rounded(size), logarithmic) : stepped_range(from, to, size);
     if (logarithmic && !by_count)
       report("step", "has a step and log spacing; give a count instead of the step");
     if (problems_.count() == before) check_ends(range);
@@ -228,18 +220,36 @@ class RangeReader {
   Problems& problems_;
 };
 
+/// The numbers that a list spells out, as rounding takes them.
+class WrittenNumbers {
+ public:
+  WrittenNumbers(const Node& list, const Parameter& parameter) : parameter_(parameter) {
+    for (const Node& item : list.items()) levels_.push_back(number_in(item));
+    levels_ = finite_levels(std::move(levels_));
+  }
+
+  /// Empty unless the item is such a number, and the parameter accepts it once it is rounded.
+  std::optional<double> meant_by(const Node& item) const {
+    const double value = number_in(item);
+    const bool is_exact = value == std::floor(value) && std::abs(value) <= 0x1p53;
+    const double meant = is_exact ? value : rounded_among(value, levels_);
+    return parameter_.accepts(meant) ? std::optional(meant) : std::nullopt;
+  }
+
+ private:
+  double number_in(const Node& item) const {
+    if (!parameter_.is_number()) return not_a_number;
+    return parse_number(without_digit_separators(item.text)).value_or(not_a_number);
+  }
+
+  const Parameter& parameter_;
+  std::vector<double> levels_;
+};
+
 }  // namespace
 
 double Range::at(double index) const {
-  if (logarithmic) return round_to_digits(from * std::exp(index * step), range_digits);
-  const double value = from + index * step;
-  if (value == 0 || std::abs(value) > 0.01 * std::abs(from) || !std::isfinite(value)) {
-    return round_to_digits(value, range_digits);
-  }
-  // Near 0 the sum cancels, and holds only the first 14 or so digits of `from`: -0.3 + 3·0.1 is 0, not 6e-17.
-  const double lost = std::floor(std::log10(std::abs(from))) - std::floor(std::log10(std::abs(value)));
-  const int digits = std::min(range_digits, 14 - static_cast<int>(lost));
-  return digits < 1 ? 0 : round_to_digits(value, digits);
+  return logarithmic ? rounded(from * std::exp(index * step)) : rounded(from + index * step, from);
 }
 
 double Axis::count() const {
@@ -272,6 +282,7 @@ std::optional<double> read_value(const Node& node, const Parameter& parameter, P
   const bool is_alias =
       value && parameter.type != ParameterType::choice && !parse_number(node.text) && std::isnan(*value);
   if (value && (is_alias || parameter.accepts(*value))) return value;
+  if (value && parameter.accepts(rounded(*value))) return rounded(*value);
   std::string hint = value ? "" : spelling_hint(node.text, parameter);
   if (value && std::isnan(*value)) hint = "; NaN is not a value";
   problems.add(node.place,
@@ -330,6 +341,7 @@ Axis read_axis(const Node& node, const Parameter& parameter, const FormulaReader
                                          "remove the key",
                                          parameter.name));
   }
+  const WrittenNumbers numbers(node, parameter);
   for (const Node& item : node.items()) {
     if (item.is_list()) {
       problems.add(item.place, fmt::format("{} has a list within a list; {}", parameter.name,
@@ -340,6 +352,8 @@ Axis read_axis(const Node& node, const Parameter& parameter, const FormulaReader
     }
     if (item.is_map() && parameter.is_number()) {
       RangeReader(item, parameter, problems).add_to(axis, formulas);
+    } else if (const std::optional<double> number = numbers.meant_by(item)) {
+      axis.scalars.push_back(*number);
     } else {
       read_scalar(item, formulas, axis, problems);
     }

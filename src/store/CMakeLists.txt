@@ -11,6 +11,7 @@ etasweep_module(journal
 
 etasweep_module(store
   SOURCES
+    access.cpp
     archive_paths.cpp
     catalog.cpp
     groundwork.cpp
@@ -22,7 +23,9 @@ etasweep_module(store
     publish.cpp
     replay.cpp
     result_rows.cpp
+    state_hash.cpp
     store.cpp
+    stored_values.cpp
     study_state.cpp
     study_writer.cpp
     summary.cpp

@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "store/access.hpp"
+#include "store/state_hash.hpp"
 #include "store/study_writer.hpp"
 
 namespace etasweep {
@@ -50,8 +52,7 @@ void Publisher::write_draft(Catalog catalog, const std::string& draft, StopToken
   after_step(PublishStep::written);
 
   const File file(draft, O_RDONLY);
-  struct stat old {};
-  if (::stat(paths_.archive().c_str(), &old) == 0) ::fchmod(file.descriptor(), old.st_mode & 0777);
+  copy_access(paths_.archive(), file);
   file.sync();
   after_step(PublishStep::synced);
 
@@ -59,7 +60,16 @@ void Publisher::write_draft(Catalog catalog, const std::string& draft, StopToken
   after_step(PublishStep::verified);
 }
 
+void Publisher::spare_if_unchanged(const Catalog& published) {
+  if (!published.archives.empty() && published.journal_files.empty()) unchanged_ = state_hash(published);
+}
+
 void Publisher::publish(Catalog catalog, const std::string& open_journal, StopToken stop) {
+  if (unchanged_ && catalog.journal_files.size() == 1 && state_hash(catalog) == *unchanged_) {
+    if (open_journal.empty()) discard_file(catalog.journal_files.front().path);
+    return;
+  }
+  unchanged_.reset();
   const std::vector<Catalog::JournalFile> absorbed = catalog.journal_files;
   const std::string draft = paths_.draft(unique_id());
   try {

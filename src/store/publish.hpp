@@ -29,6 +29,9 @@ class Publisher {
   /// What the archive and its journals hold now.
   Catalog load(StopToken stop = {}) const;
 
+  /// From now on, a journal that adds nothing to this catalog does not replace the archive.
+  void spare_if_unchanged(const Catalog& published);
+
   /// Makes the catalog the archive, then deletes the journals that it came from, but for `open_journal`,
   /// which is still being written. On failure or a stop, the archive and the journals are as they were.
   void publish(Catalog catalog, const std::string& open_journal = {}, StopToken stop = {});
@@ -43,6 +46,7 @@ class Publisher {
   ArchivePaths paths_;
   WriterLock lock_;
   Models models_;
+  std::optional<Hash128> unchanged_;
   std::string fingerprint_;  // Of the archive as we found it or last left it.
 };
 

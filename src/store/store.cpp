@@ -10,7 +10,9 @@
 #include <utility>
 
 #include "core/clock.hpp"
+#include "store/access.hpp"
 #include "store/merge.hpp"
+#include "store/stored_values.hpp"
 #include "store/summary.hpp"
 
 namespace etasweep {
@@ -83,6 +85,8 @@ std::vector<PendingPlan> Store::begin(std::vector<Study> studies, const StoreOpt
   if (!options.overwrite && !options.base.empty()) base = load_base(options.base, catalog.models, studies);
   std::vector<PlanOptions> planning;
   for (Study& study : studies) {
+    if (base) adopt_stored_values(*base, study);
+    if (!options.overwrite) adopt_stored_values(catalog, study);
     planning.push_back({.number = static_cast<std::uint32_t>(planning.size()),
                         .more_times = base ? earlier_times(*base, study) : std::vector<double>()});
     keep_shard(study, options.shard);
@@ -96,6 +100,7 @@ std::vector<PendingPlan> Store::begin(std::vector<Study> studies, const StoreOpt
       publisher_.publish(std::move(catalog));
     catalog = publisher_.load();
   }
+  if (!overwrite) publisher_.spare_if_unchanged(catalog);
   std::vector<Plan> plans = make_plans(catalog, studies, planning);
   Hash128 asked = hash_of(plans);
 
@@ -134,7 +139,7 @@ void Store::open_journal(const Catalog& catalog, const Opening& opening, const s
   append_record(frames, RecordKind::opening, opening);
   for (const Plan& plan : plans) append_record(frames, RecordKind::plan, plan);
   const std::string path = publisher_.paths().journal(catalog.invocations.size(), opening.invocation.journal);
-  journal_.emplace(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND);
+  copy_access(publisher_.paths().archive(), journal_.emplace(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND));
   try {
     publisher_.lock().confirm();
     append(frames);

@@ -9,6 +9,7 @@
 #include <random>
 #include <set>
 
+#include "core/rounding.hpp"
 #include "core/text.hpp"
 #include "models/registry.hpp"
 #include "support/catch.hpp"
@@ -79,6 +80,35 @@ TEST_CASE("ranges include both ends and hold round numbers") {
   CHECK(reals_from("{from: 1e-3, to: 10, count: 5, spacing: log}") == Numbers{0.001, 0.01, 0.1, 1, 10});
   CHECK(reals_from("{from: 2, to: 2, count: 1}") == Numbers{2});
   CHECK(reals_from("[5, {from: 1, to: 2, count: 2}, 2.0, -0.0, 0]") == Numbers{0, 1, 2, 5});
+}
+
+TEST_CASE("a list sheds a script's noise, but keeps what is meant") {
+  CHECK(reals_from("[0.30000000000000004, {from: 0.1, to: 0.3, step: 0.1}]") == Numbers{0.1, 0.2, 0.3});
+  CHECK(reals_from("[-0.1, 5.551115123125783e-17, 0.1]") == Numbers{-0.1, 0, 0.1});
+  CHECK(reals_from("[0.2, 0.1, -2.77556e-17]") == Numbers{0, 0.1, 0.2});
+  CHECK(reals_from("[-5, -1.0658141036401503e-13, 0.009999999999893205]") == Numbers{-5, 0, 0.01});
+  CHECK(reals_from("[1e-20, 1, 1.00000000001, 100]") == Numbers{1e-20, 1, 1.00000000001, 100});
+  CHECK(reals_from("[3.1622776601683794e-15, 1e-14, 1]") == Numbers{3.16227766017e-15, 1e-14, 1});
+  CHECK(sizes_from("[31.99999999999999, 64.00000000000001]") == Numbers{32, 64});
+  CHECK(reals_from("1234567890123") == Numbers{1234567890123});
+  CHECK(sizes_from("{from: 1, to: 3, count: 3.0000000000000004}") == Numbers{1, 2, 3});
+  CHECK(stability_job("runs: 7.999999999999999\nparams: {alpha: 1, eta: 1, N: 9}").runs.front() == 8);
+}
+
+TEST_CASE("property: a list that a script has computed is the range that it stands for") {
+  Dice dice(5);
+  for (int trial = 0; trial < 100; ++trial) {
+    const double from = static_cast<double>(dice.between(-50, 50)) / 10;
+    const double step = static_cast<double>(dice.between(1, 99)) / 100;
+    const long count = dice.between(3, 60);
+    Words summed;
+    for (double value = from; std::ssize(summed) < count; value += step)
+      summed.push_back(format_number(value));
+    INFO(join(summed, ", "));
+    REQUIRE(reals_from("[" + join(summed, ", ") + "]") ==
+            reals_from(fmt::format("{{from: {}, to: {}, count: {}}}", from,
+                                   rounded(from + step * (count - 1), from), count)));
+  }
 }
 
 TEST_CASE("whole numbers are rounded in ranges, and have many spellings") {

@@ -1,5 +1,6 @@
 """Shows the archive's notes on the points of a figure: why a value is missing, or less than it seems."""
 
+import re
 import textwrap
 from typing import Any
 
@@ -9,6 +10,7 @@ from matplotlib.lines import Line2D
 
 from ..study import Frame, Study, split_notes
 from .canvas import INK, Axes
+from .lines import column
 from .plan import Options, Plan
 from .scales import Axis
 
@@ -24,19 +26,32 @@ def draw_notes(
     """Marks the points with the commonest notes, and returns the legend, in lines of so many letters."""
     points = plan.rows.drop_duplicates(study.parameters)
     counts = points["note"][points["note"] != ""].map(split_notes).explode().value_counts()
-    commonest = sorted(counts.items(), key=lambda entry: (-entry[1], entry[0]))
+    relevant = (entry for entry in counts.items() if _concerns(study, plan, entry[0]))
+    commonest = sorted(relevant, key=lambda entry: (-entry[1], entry[0]))
     legend = {}
     for (note, count), marker in zip(commonest, _MARKERS, strict=False):
         # A mark would tell nothing if all points had it, or if a point is a whole line.
         marked = count < len(points) and (plan.y is not None or plan.x in study.parameters)
         for axes, rows in panels if marked else []:
             texts = [text for text in rows["note"].unique() if note in split_notes(text)]
-            _mark(axes, study, plan, options, rows, rows["note"].isin(texts).to_numpy(), marker)
+            noted = rows["note"].isin(texts).to_numpy() & ~(
+                column(rows, "diverged") > 0
+            )  # Those have a mark.
+            _mark(axes, study, plan, options, rows, noted, marker)
         label = textwrap.fill(f"{count} of {len(points)} points: {note}", letters)
         legend[label.replace("$", r"\$")] = Line2D([], [], marker=marker if marked else "", **_STYLE)
     if len(commonest) > len(legend):
         legend[f"and {len(commonest) - len(legend)} more in the column 'note'"] = Line2D([], [], **_STYLE)
     return legend
+
+
+def _concerns(study: Study, plan: Plan, note: str) -> bool:
+    """False for a note that lists columns or quantities, of which none is drawn."""
+    quantity_of = {name: study.about(name)["quantity"] for name in study.with_role("result")}
+    quantity_of |= {name: name for name in quantity_of.values()}
+    listed = re.search(r"\b(?:value for|NaN in|bound in|infinite) (\w+(?:, \w+)*)", note)
+    named = {quantity_of[name] for name in listed[1].split(", ") if name in quantity_of} if listed else set()
+    return not named or any(quantity.name in named for quantity in plan.quantities)
 
 
 def _mark(

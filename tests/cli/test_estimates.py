@@ -1,0 +1,66 @@
+"""What `check` promises, against what `run` takes."""
+
+import os
+import re
+import resource
+import time
+
+import pytest
+
+UNITS = {"kB": 1e3, "MB": 1e6, "GB": 1e9}
+
+
+def grid(count):
+    axis = {"from": 0.1, "to": 2, "count": count}
+    return {"model": "batch", "measure": "stability", "params": {"alpha": axis, "eta": dict(axis)}}
+
+
+def curve(times, **keys):
+    params = {"eta": 1, "N": 100, "alpha": {"from": 0, "to": 100, "count": times}}
+    return {"model": "online", "measure": "curve", "params": params, **keys}
+
+
+def bytes_after(label, text):
+    number, unit = re.search(label + r" +([\d.]+) (\w+)", text).groups()
+    return float(number) * UNITS[unit]
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        grid(200),
+        curve(10_000, runs=32),
+        curve(2000, runs=64, keep=["runs"]),
+        pytest.param(grid(1000), marks=pytest.mark.slow),
+        pytest.param(curve(100_000, runs=64), marks=pytest.mark.slow),
+    ],
+)
+def test_memory_and_size_hold_within_one_and_a_half_times(etasweep, job):
+    report = etasweep("check", etasweep.job(**job)).stdout
+    # A child's own figure for its peak would include that of the tests' process.
+    with etasweep.start("run", "job.yaml", "--quiet", "--threads", 1) as process:
+        peak = 0
+        while os.waitpid(process.pid, os.WNOHANG)[0] == 0:
+            with open(f"/proc/{process.pid}/status") as status:
+                peak = max([peak, *map(int, re.findall(r"VmHWM:\s+(\d+)", status.read()))])
+            time.sleep(0.005)
+    assert 1 / 1.5 < bytes_after("memory:", report) / (1024 * peak) < 1.5
+    assert 1 / 1.5 < bytes_after("archive size:", report) / (etasweep.folder / "job.h5").stat().st_size < 1.5
+
+
+@pytest.mark.parametrize("job", [grid(2000), curve(300_000, runs=64)])
+def test_what_cannot_fit_is_refused_with_figures_that_say_so(etasweep, job):
+    done = etasweep(
+        "run",
+        etasweep.job(**job),
+        status=2,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20)),
+    )
+    assert bytes_after("needs", done.stderr) > bytes_after("limit here is", done.stderr)
+
+
+def test_a_theory_that_outlasts_the_pilot_is_only_a_lower_bound(etasweep):
+    params = {"K": 8, "N": 100, "eta": 1, "activation": "tanh", "alpha": 10_000}
+    report = etasweep("check", etasweep.job(model="online", measure="curve", params=params)).stdout
+    assert re.search(r"time here: +at least", report)
+    assert "--time" not in report
