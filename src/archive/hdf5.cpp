@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <iterator>
+#include <mutex>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -13,6 +14,9 @@
 
 namespace etasweep::h5 {
 namespace {
+
+// The library may have been built without a lock of its own, and workers read data files beside the master.
+std::recursive_mutex library;
 
 constexpr std::size_t chunk_elements = 32768;
 constexpr std::size_t sparse_chunk_elements = 1024;
@@ -151,6 +155,7 @@ std::string take_text(char* text) {
 }  // namespace
 
 Handle::Handle(const Handle& other) : id_(other.id_) {
+  const std::lock_guard lock(library);
   if (id_ >= 0) H5Iinc_ref(id_);
 }
 
@@ -160,12 +165,17 @@ Handle& Handle::operator=(Handle other) noexcept {
 }
 
 Handle::~Handle() {
+  const std::lock_guard lock(library);
   if (id_ >= 0) H5Idec_ref(id_);
 }
 
-std::string Object::path() const { return name_of(handle_.id(), H5Iget_name); }
+std::string Object::path() const {
+  const std::lock_guard lock(library);
+  return name_of(handle_.id(), H5Iget_name);
+}
 
 std::optional<std::string> Object::text_attribute(const std::string& name) const {
+  const std::lock_guard lock(library);
   const std::optional<Handle> attribute = scalar_attribute(handle_.id(), name);
   if (!attribute) return std::nullopt;
   const Handle type(H5Aget_type(attribute->id()));
@@ -176,6 +186,7 @@ std::optional<std::string> Object::text_attribute(const std::string& name) const
 }
 
 std::optional<std::uint64_t> Object::integer_attribute(const std::string& name) const {
+  const std::lock_guard lock(library);
   const std::optional<Handle> attribute = scalar_attribute(handle_.id(), name);
   if (!attribute) return std::nullopt;
   std::uint64_t number = 0;
@@ -184,15 +195,18 @@ std::optional<std::uint64_t> Object::integer_attribute(const std::string& name) 
 }
 
 void Object::set_attribute(const std::string& name, const std::string& text) const {
+  const std::lock_guard lock(library);
   const char* characters = text.c_str();
   write_attribute(handle_.id(), name, text_type().id(), &characters);
 }
 
 void Object::set_attribute(const std::string& name, std::uint64_t number) const {
+  const std::lock_guard lock(library);
   write_attribute(handle_.id(), name, H5T_NATIVE_UINT64, &number);
 }
 
 Dataset::Dataset(const Handle& handle) : Object(handle) {
+  const std::lock_guard lock(library);
   const Handle space(checked(H5Dget_space(handle.id()), "read", handle.id()));
   hsize_t extents[H5S_MAX_RANK] = {1};
   const int rank = checked(H5Sget_simple_extent_dims(space.id(), extents, nullptr), "read", handle.id());
@@ -203,7 +217,10 @@ std::size_t Dataset::row_size() const {
   return std::accumulate(shape_.begin() + 1, shape_.end(), std::size_t{1}, std::multiplies<>());
 }
 
-bool Dataset::is_text() const { return H5Tget_class(Handle(H5Dget_type(handle_.id())).id()) == H5T_STRING; }
+bool Dataset::is_text() const {
+  const std::lock_guard lock(library);
+  return H5Tget_class(Handle(H5Dget_type(handle_.id())).id()) == H5T_STRING;
+}
 
 Dataset Dataset::narrowed(std::size_t width) const {
   Dataset view = *this;
@@ -212,6 +229,7 @@ Dataset Dataset::narrowed(std::size_t width) const {
 }
 
 void Dataset::read_rows(std::int64_t type, std::size_t first_row, std::size_t row_count, void* data) const {
+  const std::lock_guard lock(library);
   if (row_count * row_size() == 0) return;
   const hid_t id = handle_.id();
   const RowSpaces spaces = select_rows(id, shape_, first_row, row_count);
@@ -220,6 +238,7 @@ void Dataset::read_rows(std::int64_t type, std::size_t first_row, std::size_t ro
 
 void Dataset::write_rows(std::int64_t type, std::size_t first_row, std::size_t row_count,
                          const void* data) const {
+  const std::lock_guard lock(library);
   if (row_count == 0) return;
   const hid_t id = handle_.id();
   const RowSpaces spaces = select_rows(id, shape_, first_row, row_count);
@@ -233,6 +252,7 @@ std::vector<double> Dataset::numbers(std::size_t first_row, std::size_t row_coun
 }
 
 std::vector<std::string> Dataset::texts(std::size_t first_row, std::size_t row_count) const {
+  const std::lock_guard lock(library);
   std::vector<char*> pointers(row_count * row_size());
   read_rows(text_type().id(), first_row, row_count, pointers.data());
   std::vector<std::string> values(pointers.size());
@@ -251,6 +271,7 @@ void Dataset::write(std::size_t first_row, std::span<const double> numbers) cons
 }
 
 void Dataset::write(std::size_t first_row, const std::vector<std::string>& texts) const {
+  const std::lock_guard lock(library);
   std::vector<const char*> pointers(texts.size());
   std::transform(texts.begin(), texts.end(), pointers.begin(), std::mem_fn(&std::string::c_str));
   write_rows(text_type().id(), first_row, texts.size(), pointers.data());
@@ -261,14 +282,17 @@ void Dataset::write_bytes(const std::string& bytes) const {
 }
 
 void Dataset::make_scale(const std::string& name) const {
+  const std::lock_guard lock(library);
   checked(H5DSset_scale(handle_.id(), name.c_str()), "write", handle_.id());
 }
 
 void Dataset::attach_scale(unsigned axis, const Dataset& scale) const {
+  const std::lock_guard lock(library);
   checked(H5DSattach_scale(handle_.id(), scale.handle_.id(), axis), "write", handle_.id());
 }
 
 std::vector<std::string> Group::members() const {
+  const std::lock_guard lock(library);
   std::vector<std::string> names;
   const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* result) -> herr_t {
     static_cast<std::vector<std::string>*>(result)->emplace_back(name);
@@ -280,26 +304,31 @@ std::vector<std::string> Group::members() const {
 }
 
 bool Group::has(const std::string& name) const {
+  const std::lock_guard lock(library);
   return checked(H5Lexists(handle_.id(), name.c_str(), H5P_DEFAULT), "read", handle_.id(), name) > 0;
 }
 
 bool Group::has_group(const std::string& name) const {
+  const std::lock_guard lock(library);
   if (!has(name)) return false;
   const Handle member(checked(H5Oopen(handle_.id(), name.c_str(), H5P_DEFAULT), "read", handle_.id(), name));
   return H5Iget_type(member.id()) == H5I_GROUP;
 }
 
 Group Group::group(const std::string& name) const {
+  const std::lock_guard lock(library);
   return Group(
       Handle(checked(H5Gopen2(handle_.id(), name.c_str(), H5P_DEFAULT), "read", handle_.id(), name)));
 }
 
 Dataset Group::dataset(const std::string& name) const {
+  const std::lock_guard lock(library);
   const hid_t id = handle_.id();
   return Dataset(Handle(checked(H5Dopen2(id, name.c_str(), H5P_DEFAULT), "read", id, name)));
 }
 
 Group Group::create_group(const std::string& name) const {
+  const std::lock_guard lock(library);
   const Handle link(H5Pcreate(H5P_LINK_CREATE));
   H5Pset_char_encoding(link.id(), H5T_CSET_UTF8);
   const Handle creation = creation_of(H5P_GROUP_CREATE);
@@ -309,6 +338,7 @@ Group Group::create_group(const std::string& name) const {
 }
 
 Dataset Group::create_dataset(const std::string& name, Type type, const Shape& shape, Packing packing) const {
+  const std::lock_guard lock(library);
   const std::vector<hsize_t> extents(shape.begin(), shape.end());
   const int rank = static_cast<int>(shape.size());
   const bool chunked = type != Type::text && std::find(shape.begin(), shape.end(), 0) == shape.end();
@@ -330,6 +360,7 @@ Dataset Group::create_dataset(const std::string& name, Type type, const Shape& s
 }
 
 std::vector<ByteRange> Group::unchecked_ranges() const {
+  const std::lock_guard lock(library);
   std::vector<ByteRange> ranges;
   for (const std::string& name : members()) {
     const hid_t id = handle_.id();
@@ -344,6 +375,7 @@ std::vector<ByteRange> Group::unchecked_ranges() const {
 }
 
 File File::open(const std::string& path) {
+  const std::lock_guard lock(library);
   const Handle access = file_access();
   const hid_t id = H5Fopen(path.c_str(), H5F_ACC_RDONLY, access.id());
   if (id < 0) throw IoError(last_error());
@@ -351,12 +383,16 @@ File File::open(const std::string& path) {
 }
 
 File File::create(const std::string& path) {
+  const std::lock_guard lock(library);
   const Handle access = file_access();
   const hid_t id = H5Fcreate(path.c_str(), H5F_ACC_EXCL, creation_of(H5P_FILE_CREATE).id(), access.id());
   if (id < 0) throw IoError("cannot create " + path + ": " + last_error());
   return File(Handle(id));
 }
 
-void File::flush() const { checked(H5Fflush(handle_.id(), H5F_SCOPE_GLOBAL), "write", handle_.id()); }
+void File::flush() const {
+  const std::lock_guard lock(library);
+  checked(H5Fflush(handle_.id(), H5F_SCOPE_GLOBAL), "write", handle_.id());
+}
 
 }  // namespace etasweep::h5

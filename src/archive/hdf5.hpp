@@ -1,5 +1,5 @@
 // The few parts of HDF5's C interface that the archive needs. Every failure throws IoError.
-// HDF5 need not be thread-safe: only one thread at a time may use anything here.
+// HDF5 need not be thread-safe: threads take turns here.
 #pragma once
 
 #include <cstdint>

@@ -2,7 +2,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "archive/hdf5.hpp"
 #include "core/error.hpp"
@@ -47,8 +46,6 @@ void read_datasets(const h5::File& file, const RowSink& sink) {
 }  // namespace
 
 void read_hdf5_table(const std::string& path, const RowSink& sink) {
-  static std::mutex one_at_a_time;
-  const std::lock_guard lock(one_at_a_time);
   try {
     read_datasets(h5::File::open(path), sink);
   } catch (const IoError& error) {
