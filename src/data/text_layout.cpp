@@ -69,10 +69,26 @@ bool is_title(const Cells& cells, const Cells& next, std::size_t width) {
   return filled(cells) < 2 || (is_header(next) && (filled(cells) < filled(next) || cells.size() != width));
 }
 
-bool names_an_index(std::string_view cell) {
-  constexpr std::string_view names[] = {"",    "#",  "id",  "idx", "index",     "no",
-                                        "no.", "nr", "nr.", "row", "unnamed: 0"};
-  return std::ranges::find(names, to_lower(cell)) != std::end(names);
+// Whether the first column goes up from 0 or 1, through enough rows to be no accident.
+bool counts_rows(std::span<const Cells> rows) {
+  constexpr std::size_t convincing_rows = 5;
+  if (rows.size() < convincing_rows || rows[0].size() < 3) return false;
+  const std::size_t start = rows[0][0] == "1" ? 1 : 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i][0] != std::to_string(start + i)) return false;
+  }
+  return true;
+}
+
+bool is_index(std::string_view heading, std::span<const Cells> rows) {
+  constexpr std::string_view sure[] = {"",    "#",  "id",  "idx", "index",     "no",
+                                       "no.", "nr", "nr.", "row", "unnamed: 0"};
+  constexpr std::string_view likely_endings[] = {"id",  "index", "no",     "nr",     "number",
+                                                 "obs", "row",   "sample", "example"};
+  const std::string name = to_lower(heading);
+  if (std::ranges::find(sure, name) != std::end(sure)) return true;
+  return counts_rows(rows) &&
+         std::ranges::any_of(likely_endings, [&](std::string_view end) { return name.ends_with(end); });
 }
 
 void refuse_unnamed_numbering(std::span<const Cells> rows, const Line& first) {
@@ -82,12 +98,7 @@ void refuse_unnamed_numbering(std::span<const Cells> rows, const Line& first) {
                     "names in its place, or above it",
                     first.number));
   }
-  constexpr std::size_t convincing_rows = 5;
-  const double start = number_in(rows[0][0]).value_or(-1);
-  if (rows.size() < convincing_rows || rows[0].size() < 3 || (start != 0 && start != 1)) return;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (rows[i].empty() || rows[i][0] != std::to_string(static_cast<std::size_t>(start) + i)) return;
-  }
+  if (!counts_rows(rows)) return;
   throw InputError(
       "column 1 counts the rows, so it may be an index or an input; add a header that calls it "
       "'index', or gives it another name");
@@ -123,7 +134,7 @@ TextLayout find_layout(std::span<const Line> lines) {
   const bool lacks_first_name =
       first.size() + 1 == width && at + 1 < rows.size() && lines[at + 1].text.starts_with("\"1\"");
   layout.first_row = at + 1;
-  layout.has_index = lacks_first_name || names_an_index(first[0]);
+  layout.has_index = lacks_first_name || is_index(first[0], std::span(rows).subspan(at + 1));
   layout.cells = first.size() + (lacks_first_name ? 1 : 0);
   layout.names.assign(first.begin() + (layout.has_index && !lacks_first_name ? 1 : 0), first.end());
   return layout;

@@ -30,6 +30,7 @@ class MlpModel final : public Model {
   std::vector<Problem> check(const Request& request) const override { return point_problems(request); }
 
   std::string notice(const Request& request) const override {
+    if (std::string about_data = training::training_notice(request); !about_data.empty()) return about_data;
     return request.engine == Engine::none ? "" : why_no_sharpness(request, Setup(request));
   }
 

@@ -89,6 +89,19 @@ void check_schedule(const Request& request, Problems& problems) {
 
 }  // namespace
 
+std::string training_notice(const Request& request) {
+  if (!is_given(request, "data") || is_given(request, "target")) return {};
+  const auto table = table_of(request.point, "data");
+  const auto is_a_label = [](const std::string& name) {
+    constexpr std::string_view usual[] = {"class", "label", "target", "y"};
+    return std::ranges::find(usual, to_lower(name)) != std::end(usual);
+  };
+  const auto found = std::ranges::find_if(table->names, is_a_label);
+  if (found == table->names.end() || is_a_label(table->names.back())) return {};
+  return fmt::format("the label in {} is its last column, '{}'; to use '{}', give that as target",
+                     request.point.text("data"), table->names.back(), *found);
+}
+
 std::vector<Problem> check_training(const Request& request) {
   Problems problems;
   is_given(request, "data") ? check_file(request, problems) : check_gaussian(request, problems);

@@ -26,6 +26,9 @@ void normalise_training(const std::vector<Parameter>& schema, std::vector<double
 /// For Model::check. Training may be made of the request only if this finds nothing.
 std::vector<Problem> check_training(const Request& request);
 
+/// For Model::notice: a warning if a file's header suggests another label than the one that is taken.
+std::string training_notice(const Request& request);
+
 enum class Source : std::uint8_t { fresh, drawn, file };
 
 /// A point as plain numbers. It is quick to make, and loads no data.

@@ -72,6 +72,12 @@ TEST_CASE("a table as people save it gives its numbers") {
   }
 }
 
+TEST_CASE("a column that counts the rows is an input if it has an input's name") {
+  const std::string rows = "1,7,7\n2,7,7\n3,7,7\n4,7,7\n5,7,7\n";
+  CHECK(numbers_of("PassengerId,a,y\n" + rows).size() == 10);
+  CHECK(numbers_of("day,a,y\n" + rows).size() == 15);
+}
+
 TEST_CASE("a table that cannot be used is refused with its place") {
   const std::pair<std::string, std::string> cases[] = {
       {"a,b,y\n1,2,3\n4,,6\n", "row 2 (line 3), column 2 ('b') is empty"},
