@@ -7,6 +7,10 @@ namespace {
 
 std::vector<Parameter> declared_parameters() {
   std::vector<Parameter> parameters = training::training_parameters(1);
+  Parameter& schedule = parameters[find_parameter(parameters, "schedule")];
+  schedule.measures = {"curve"};
+  schedule.unused_reason =
+      "growth rates are those of a constant eta; use measure: curve, with a search for the best eta";
   parameters.push_back({.name = "closure",
                         .description = "theory of the gradient's noise on reused examples",
                         .type = ParameterType::choice,

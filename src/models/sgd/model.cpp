@@ -11,7 +11,6 @@
 #include "models/sgd/setup.hpp"
 #include "models/sgd/theory/theory.hpp"
 #include "models/study.hpp"
-#include "models/training/schedule.hpp"
 
 namespace etasweep::sgd {
 namespace {
@@ -19,16 +18,10 @@ namespace {
 constexpr double most_bytes_of_a_run = 256e9;
 
 void check_growth(const Request& request, const Setup& setup, std::vector<Problem>& problems) {
-  const std::string remedy = "; use measure: curve, with a search for the best eta";
   if (!setup.optimizer.is_linear()) {
-    problems.push_back(
-        {"optimizer", fmt::format("optimizer is {}, but measure: {} is for sgd and nesterov{}",
-                                  request.point.choice("optimizer"), request.study.measure, remedy)});
-  }
-  if (const training::Schedule schedule(request.point); !schedule.is_constant() || schedule(0) != 1) {
-    problems.push_back(
-        {"schedule", fmt::format("schedule is '{}', but measure: {} is for the constant rate eta{}",
-                                 request.point.text("schedule"), request.study.measure, remedy)});
+    problems.push_back({"optimizer", fmt::format("optimizer is {}, but measure: {} is for sgd and nesterov; "
+                                                 "use measure: curve, with a search for the best eta",
+                                                 request.point.choice("optimizer"), request.study.measure)});
   }
   if (setup.source == Source::file && setup.modes() > most_table_modes) {
     problems.push_back(
@@ -72,6 +65,8 @@ class SgdModel final : public Model {
     const bool is_fresh = std::isnan(point["data"]) && std::isnan(point["alpha"]);
     return engine == Engine::reduced && !is_fresh ? "reused examples must be held one by one" : "";
   }
+
+  std::string notice(const Request& request) const override { return training::training_notice(request); }
 
   Cost cost(const Request& request) const override { return estimate_cost(request); }
 

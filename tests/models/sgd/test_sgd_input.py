@@ -102,6 +102,19 @@ def test_a_schedule_may_be_an_axis(sgd):
     assert by_schedule["1"] < by_schedule["0.5"]
 
 
+def test_a_schedule_may_scale_a_share_of_the_edge(sgd):
+    found = sgd(
+        "curve", {"vars": {"warm": 4}}, N=3, eta="0.5 * eta_var_theory", schedule="min(1, t/warm)", t=1
+    )
+    assert (found["eta"], found["eg_theory"]) == (["0.2"], [0.5])
+
+
+def test_a_label_that_is_not_last_is_pointed_out(etasweep):
+    (etasweep.folder / "a.csv").write_text("label,a,b\n1,2,3")
+    job = etasweep.job(model="sgd", measure="critical", params={"data": "a.csv"})
+    assert "is its last column, 'b'; to use 'label'" in etasweep("run", job).stderr
+
+
 REFUSED = {
     "give N for Gaussian ones, or a file as data": {},
     "N describes Gaussian examples": {"data": "good.csv", "N": 2},

@@ -6,7 +6,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 from models.sgd import sgd_oracle as oracle
-from scipy import integrate, optimize, special
+from scipy import integrate, optimize, special, stats
 
 OPTIMIZERS = {
     "plain": {},
@@ -243,6 +243,27 @@ def test_typical_growth_by_quadrature(sgd, N, B, eta, decay):
 
     assert found["rate_theory"] == pytest.approx([mean(math.log)], abs=1e-8)
     assert mean(lambda A: A ** (found["tail_index_theory"][0] / 2)) == pytest.approx(1, abs=1e-7)
+
+
+def test_typical_growth_far_above_the_edge(sgd):
+    """With so many inputs, y is its mean to a part in 10^6."""
+    N = 10**12
+
+    def integrand(v):
+        x = math.exp(v)
+        return math.log((1 - 1e-4 * x) ** 2 + 1e-8 * x * N) * math.sqrt(x / (2 * math.pi)) * math.exp(-x / 2)
+
+    expected = integrate.quad(integrand, -80, 5, epsabs=1e-12, epsrel=1e-12, limit=200)[0]
+    assert sgd("stability", N=N, eta=1e-4)["rate_theory"] == pytest.approx([expected], abs=1e-9)
+
+
+def test_a_very_large_tail_index(sgd):
+    """With one input and eta = 1, A = (1 - x/B)^2."""
+    B = 10**5
+    (kappa,) = sgd("stability", N=1, batch_size=B, eta=1)["tail_index_theory"]
+    x, step = np.linspace(1.5 * B, 5 * B, 10**5, retstep=True)
+    log_mean = special.logsumexp(kappa * np.log(x / B - 1) + stats.chi2.logpdf(x, B), b=step)
+    assert log_mean == pytest.approx(0, abs=1e-6)
 
 
 def test_the_large_n_edge_of_a_drawn_set(sgd):

@@ -5,7 +5,6 @@
 
 #include "models/sgd/engines/runs.hpp"
 #include "models/study.hpp"
-#include "models/training/schedule.hpp"
 
 namespace etasweep::sgd {
 namespace {
@@ -24,7 +23,6 @@ class CurveRun final : public training::Run {
   CurveRun(const RunSetup& setup, std::uint32_t run)
       : setup_(setup),
         times_(setup.request.study.times),
-        schedule_(setup.request.point),
         record_(setup.request),
         gradients_(make_gradients(setup, run)),
         descent_(setup),
@@ -39,7 +37,7 @@ class CurveRun final : public training::Run {
     if (!gradients_->prepare(budget)) return false;
     while (written_ < times_.size()) {
       while (descent_.steps < times_[written_ + kept_.rows()] && !has_overflowed()) {
-        if (!descent_.step(*gradients_, setup_.eta * schedule_(descent_.steps), budget)) return false;
+        if (!descent_.step(*gradients_, setup_.eta * setup_.schedule(descent_.steps), budget)) return false;
       }
       kept_.resize_rows(kept_.rows() + 1);
       std::ranges::copy(descent_.weights, kept_[kept_.rows() - 1].begin());
@@ -66,7 +64,6 @@ class CurveRun final : public training::Run {
 
   const RunSetup& setup_;
   std::span<const double> times_;  // That a run reaches.
-  training::Schedule schedule_;
   training::CurveRecord record_;
   std::unique_ptr<Gradients> gradients_;
   Descent descent_;

@@ -7,6 +7,7 @@
 
 #include "models/sgd/setup.hpp"
 #include "models/training/budget.hpp"
+#include "models/training/schedule.hpp"
 
 namespace etasweep::sgd {
 
@@ -18,6 +19,7 @@ struct RunSetup : Setup {
 
   const Request& request;
   Hash128 key;
+  training::Schedule schedule;
   std::size_t inputs;                              ///< N
   double step_cost;                                ///< In nanoseconds.
   std::optional<training::Population> population;  ///< Of Gaussian examples.

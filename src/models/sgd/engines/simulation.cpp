@@ -10,6 +10,7 @@ RunSetup::RunSetup(const Request& asked)
     : Setup(asked),
       request(asked),
       key(asked.study.stream_key(asked.point)),
+      schedule(asked.point),
       inputs(static_cast<std::size_t>(N)),
       step_cost(step_nanoseconds(*this, asked.engine)),
       data(training::load_data_set(asked.point, "data")),

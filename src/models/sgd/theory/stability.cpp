@@ -43,7 +43,7 @@ class StabilityTheory {
     // The typical growth is never above that of the mean square.
     if (!std::isnan(rate) || rate_var < 0) theory_.of("unstable")[0] = rate > 0 ? 1 : 0;
     if (rate < 0) theory_.of("tail_index")[0] = typical_ ? typical_->tail_index(setup_.eta) : infinity;
-    if (rate >= 0) theory_.note("There is no tail index where runs do not converge.");
+    if (rate >= 0) theory_.of("tail_index")[0] = 0;
     if (!typical_ && rate_var <= 0 && -rate_var * setup_.horizon < 3)
       theory_.note("The horizon is short beside the slowest mode, so the rate of a run comes out too low.");
   }

@@ -61,19 +61,24 @@ class TiltedAverage {
     double log_A;
   };
 
-  // With few degrees of freedom in y, ln A is nearly singular where the pull is 1.
+  // Let the pull be 1 at x1. ln A is nearly singular there if y has few degrees of freedom, and at x = 0 if
+  // x1 is small.
   std::vector<double> breaks() const {
-    const double last = std::sqrt(law_.B + 4 * kappa_) - root_ + 12;
+    const double last = 2 * std::sqrt(kappa_) + 12;
     const double first = kappa_ > 0 ? -root_ : std::max(-root_, -12.0);
     std::vector<double> ends;
     const auto panels = static_cast<int>((last - first) / 2) + 1;
     for (int i = 0; i <= panels; ++i) ends.push_back(first + (last - first) * i / panels);
-    const double singular = root_ * std::sqrt(std::max(0.0, (1 / eta_ - law_.decay) / law_.variance));
-    for (int i = 0; i <= 20 && (degrees_ < 60 || singular < 2); ++i) {
-      for (const double side : {-1, 1}) {
-        const double s = singular - root_ + side * std::ldexp(1, -2 * i);
-        if (s > first && s < last) ends.push_back(s);
-      }
+    const double x1 = law_.B * (1 / eta_ - law_.decay) / law_.variance;
+    const auto add = [&](double root_of_x) {
+      if (root_of_x - root_ > first && root_of_x - root_ < last) ends.push_back(root_of_x - root_);
+    };
+    for (int i = 0; i <= 20; ++i) {
+      const double distance = std::ldexp(1, -2 * i);
+      if (4 * distance > std::abs(x1) / std::sqrt(degrees_ + 16)) add(distance);
+      if (x1 <= 0 || degrees_ > 60 || (i - 1) * (degrees_ + 1) > 20) continue;
+      add(std::sqrt(x1) - distance);
+      add(std::sqrt(x1) + distance);
     }
     std::ranges::sort(ends);
     return ends;

@@ -47,19 +47,33 @@ double VarianceGrowth::least_growth(double eta) const {
   return growth + 1e-14 * std::abs(growth);
 }
 
+// The root may lie very near the pole, so it is bracketed by its distance from there, starting from the last.
 double VarianceGrowth::growth_below(double eta, double bound, double excess_there) {
   const auto f = [&](double growth) { return excess(eta, growth); };
-  const double least = least_growth(eta), at_least = f(least);
-  return at_least > 0 ? root_between(f, {least, at_least}, {bound, excess_there}) : least;
+  const double least = least_growth(eta);
+  Sample low{least, not_a_number}, high{bound, excess_there};
+  for (double distance = std::min(distance_, (bound - least) / 2), factor = 2;;
+       factor = std::min(factor * factor, 256.0)) {
+    const double growth = least + distance;
+    if (!(growth > low.x && growth < high.x)) break;
+    const Sample trial{growth, f(growth)};
+    (trial.f > 0 ? low : high) = trial;
+    distance = trial.f > 0 ? distance * factor : distance / factor;
+    if (distance < 1e-14 * std::abs(least) || distance < 1e-100) break;
+  }
+  if (std::isnan(low.f)) low.f = f(least);
+  const double growth = low.f > 0 ? root_between(f, low, high) : least;
+  distance_ = growth - least;
+  return growth;
 }
 
-double VarianceGrowth::rate(double eta) {
+double VarianceGrowth::growth_at(double eta) {
   for (;;) {
     double bound = std::max(0.0, 2 * least_growth(eta)), there = excess(eta, bound);
     for (; there > 0 && bound < 1e70; there = excess(eta, bound)) bound = 4 * bound + 1;
     if (!(there <= 0)) return infinity;
     const double growth = growth_below(eta, bound, there);
-    if (!refine(eta, growth)) return std::log1p(growth);
+    if (!refine(eta, growth)) return growth;
   }
 }
 
@@ -80,10 +94,9 @@ double VarianceGrowth::edge() {
 
 // A golden-section search, since the minimum may be a corner. One value of `excess` tells whether a trial
 // beats the best, and only then is its growth needed. Of equals, the larger rate wins.
-VarianceGrowth::Trial VarianceGrowth::least_between(double low, double high) {
+VarianceGrowth::Trial VarianceGrowth::least_below(double high, Trial best) {
   constexpr double section = 2 - std::numbers::phi;
-  Trial best{high - section * (high - low), 0};
-  best.growth = growth_below(best.eta, 0, std::min(0.0, excess(best.eta, 0)));
+  double low = 0;
   while (high - low > 1e-8 * high) {
     const bool upwards = high - best.eta > best.eta - low;
     const double eta = best.eta + section * ((upwards ? high : low) - best.eta);
@@ -100,9 +113,12 @@ VarianceGrowth::Trial VarianceGrowth::least_between(double low, double high) {
   return best;
 }
 
+// A lower bound that is tight at its own minimum has found the true one.
 double VarianceGrowth::best_rate(double edge) {
-  for (;;) {
-    const Trial best = least_between(0, edge);
+  Trial best{edge / std::numbers::phi, 0};
+  best.growth = growth_below(best.eta, 0, std::min(0.0, excess(best.eta, 0)));
+  for (;; best.growth = growth_at(best.eta)) {
+    best = least_below(edge, best);
     if (!refine(best.eta, best.growth)) return best.eta;
   }
 }

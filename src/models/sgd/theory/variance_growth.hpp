@@ -57,7 +57,7 @@ class VarianceGrowth {
   double mean_edge() const { return step_.most_pull() / (highest_ + step_.decay); }
 
   /// ln of the spectral radius of the second-moment map.
-  double rate(double eta);
+  double rate(double eta) { return std::log1p(growth_at(eta)); }
 
   /// eta_var, where that is 0.
   double edge();
@@ -83,10 +83,12 @@ class VarianceGrowth {
 
   double least_growth(double eta) const;
   double growth_below(double eta, double bound, double excess_there);
-  Trial least_between(double low, double high);
+  double growth_at(double eta);
+  Trial least_below(double high, Trial best);
 
   double lowest_;
   double highest_;
+  double distance_ = infinity;  // Of the last growth found from its pole.
 };
 
 /// Where the moments close mode by mode, with the shares of moments.hpp.
