@@ -84,7 +84,7 @@ def own_archive(small_archive, tmp_path):
 @pytest.fixture(scope="session")
 def reduced_jobs(session_etasweep):
     source, folder = session_etasweep.root / "jobs", session_etasweep.folder / "jobs"
-    shutil.copytree(source, folder)
+    shutil.copytree(source, folder, ignore=shutil.ignore_patterns("*.h5"))
     for path in folder.rglob("*.yaml"):
         path.write_text(reduced(path), encoding="utf-8")
     return folder

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import InputError, unknown
-from . import beyond, bos_opper, endres_riegler, finite_size, open_questions, phase_diagrams
+from . import beyond, bos_opper, endres_riegler, finite_size, mini_batches, open_questions, phase_diagrams
 from .exhibit import Section
 
 # The two papers come first.
@@ -15,6 +15,7 @@ SECTIONS = [
     phase_diagrams.SECTION,
     open_questions.SECTION,
     beyond.SECTION,
+    mini_batches.SECTION,
 ]
 
 
