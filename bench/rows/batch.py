@@ -115,7 +115,7 @@ def measure_critical(bench: Bench) -> Iterator[Result]:
     yield Result(
         "batch critical rate: the cost at N = 10⁶ over that at N = 1000",
         large.seconds / small.seconds,
-        at_most=1000,
+        at_most=20,
         ours=format_seconds(large.seconds),
     )
 

@@ -64,8 +64,10 @@ Workload workload_of(const Request& request) {
 
 Effort reduced_effort(const Workload& work) {
   const double n = work.rank();
-  if (!work.trains())
-    return {3000 + (work.measure == MeasureKind::critical ? 25 : 40) * n + 2000 * std::cbrt(n), 2 * n};
+  if (!work.trains()) {
+    const double rows = rows_that_matter(work.measure, work.N, work.P);
+    return {3000 + (work.measure == MeasureKind::critical ? 25 : 40) * rows + 2000 * std::cbrt(n), 2 * rows};
+  }
   const double reach = std::min(n, 10 * std::sqrt(work.steps));
   Effort effort{2000 + 5 * work.P + work.steps * (30 + 0.6 * reach), 12 * reach};
   if (work.fixed_point || work.beyond_steps) effort.doubles = 24 * n;

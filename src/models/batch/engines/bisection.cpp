@@ -30,8 +30,10 @@ void ExtremeEigenvalue::start(const SquaredBidiagonal& matrix) {
   // The eigenvector falls like the Airy function, on a scale set by how fast the edge recedes down the rows.
   const double on = std::sqrt(matrix.diagonal[0]), above = std::sqrt(matrix.above[0]);
   const double edge = end_ == End::highest ? on + above : on - above;
-  const double leading = 16 * std::cbrt(static_cast<double>(size) * std::pow(std::max(on, above) / edge, 2));
-  const bool truncate = nullity_ == 0 && 2 * leading < static_cast<double>(size);
+  const double leading = 16 * std::cbrt(std::max(whole_size_, static_cast<double>(size)) *
+                                        std::pow(std::max(on, above) / edge, 2));
+  const bool truncate = nullity_ == 0 && (whole_size_ > static_cast<double>(size) ? 1 : 2) * leading <
+                                             static_cast<double>(size);
   rows_ = truncate ? static_cast<std::size_t>(leading) : size;
 }
 

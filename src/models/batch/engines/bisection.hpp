@@ -25,7 +25,8 @@ class ExtremeEigenvalue {
  public:
   enum class End : std::uint8_t { highest, lowest };
 
-  explicit ExtremeEigenvalue(End end) : end_(end) {}
+  /// `whole_size` is that of the matrix whose first rows it will be given, if it is not given all.
+  explicit ExtremeEigenvalue(End end, double whole_size = 0) : end_(end), whole_size_(whole_size) {}
 
   bool advance(const SquaredBidiagonal& matrix, Budget& budget);
   double value() const;
@@ -41,6 +42,7 @@ class ExtremeEigenvalue {
   void narrow(const SquaredBidiagonal& matrix, std::uint64_t first, std::uint64_t stride);
 
   End end_;
+  double whole_size_;
   std::size_t rows_ = 0;  // In use.
   double nullity_ = 0;
   Bracket whole_;

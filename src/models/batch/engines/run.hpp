@@ -23,6 +23,9 @@ std::unique_ptr<Run> make_stopping_run(const RunAddress& address);
 /// For stability and critical, which need only the ends of the spectrum.
 std::unique_ptr<Run> make_spectrum_run(const RunAddress& address);
 
+/// The rows of its bidiagonal matrix that the reduced engine draws for those two.
+double rows_that_matter(MeasureKind measure, double N, double P);
+
 /// Whether the direct engine finds the top eigenvalue by iteration, in place of a factorisation.
 bool uses_lanczos(MeasureKind measure, double N, double P);
 

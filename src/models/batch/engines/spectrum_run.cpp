@@ -10,6 +10,8 @@
 namespace etasweep::batch {
 namespace {
 
+constexpr std::size_t rows_per_draw = 4096;
+
 class SpectrumRun : public Run {
  public:
   bool advance(Budget& budget, Values& values, std::size_t row) final {
@@ -35,7 +37,10 @@ class SpectrumRun : public Run {
   void transfer(Transfer& io) override { io(squares_, highest_, lowest_); }
 
  protected:
-  explicit SpectrumRun(const RunSetup& setup) : setup_(setup) {}
+  explicit SpectrumRun(const RunSetup& setup)
+      : setup_(setup),
+        highest_(ExtremeEigenvalue::End::highest, std::min(setup.N, setup.P)),
+        lowest_(ExtremeEigenvalue::End::lowest, std::min(setup.N, setup.P)) {}
 
   /// Fills squares_ with a matrix that has the non-zero spectrum of B.
   virtual bool draw(Budget& budget) = 0;
@@ -44,8 +49,8 @@ class SpectrumRun : public Run {
   SquaredBidiagonal squares_;
 
  private:
-  ExtremeEigenvalue highest_{ExtremeEigenvalue::End::highest};
-  ExtremeEigenvalue lowest_{ExtremeEigenvalue::End::lowest};
+  ExtremeEigenvalue highest_;
+  ExtremeEigenvalue lowest_;
 };
 
 // The model of Dumitriu and Edelman (2002): with n <= m the sides of X, the diagonal is chi(m), chi(m - 1),
@@ -62,10 +67,10 @@ class ReducedSpectrumRun final : public SpectrumRun {
 
  private:
   bool draw(Budget& budget) override {
-    constexpr std::size_t rows_per_draw = 4096;
     const auto [size, longer] = std::minmax(setup_.inputs, setup_.examples);
-    for (Vector* entries : {&squares_.diagonal, &squares_.above}) reserve_in_huge_pages(*entries, size);
-    for (std::size_t done = squares_.diagonal.size(); done < size; done += rows_per_draw) {
+    const auto rows = static_cast<std::size_t>(rows_that_matter(setup_.measure, setup_.N, setup_.P));
+    for (Vector* entries : {&squares_.diagonal, &squares_.above}) reserve_in_huge_pages(*entries, rows);
+    for (std::size_t done = squares_.diagonal.size(); done < rows; done += rows_per_draw) {
       if (budget.spent()) return false;
       const std::size_t count = std::min(rows_per_draw, size - done);
       append(squares_.diagonal, count, longer - done);
@@ -130,6 +135,18 @@ class LanczosCriticalRun final : public Run {
 };
 
 }  // namespace
+
+// Without its first k rows, the matrix is the same model for sides n - k and m - k. Its edge of the spectrum
+// has then receded by s = k (1/sqrt n ± 1/sqrt m)^(2/3) units of the Tracy-Widom law, with + at the top and -
+// at the bottom. That law's tail, and the amplitude of the eigenvector at row k, both fall as exp(-2/3
+// s^(3/2)). So at s = 40, even should the eigenvalue lie 10 units inside the edge, the rest matters by less
+// than 1e-47.
+double rows_that_matter(MeasureKind measure, double N, double P) {
+  constexpr double units = 40;
+  const auto [n, m] = std::minmax(N, P);
+  const double rate = 1 / std::sqrt(n) + (measure == MeasureKind::critical ? 1 : -1) / std::sqrt(m);
+  return std::min(n, rows_per_draw * std::ceil(units / std::cbrt(rate * rate) / rows_per_draw));
+}
 
 bool uses_lanczos(MeasureKind measure, double N, double P) {
   return measure == MeasureKind::critical && std::min(N, P) > 64;
