@@ -11,4 +11,4 @@ etasweep_benchmark(model_timer SOURCES model_timer.cpp LIBRARIES etasweep_job et
 etasweep_benchmark(textbook_online SOURCES textbook_online.cpp)
 target_compile_options(textbook_online PRIVATE -O3)
 etasweep_benchmark(master_timer SOURCES master_timer.cpp job_workload.cpp LIBRARIES etasweep_job etasweep_registry etasweep_mpi etasweep_store)
-etasweep_benchmark(cluster_simulator SOURCES cluster_simulator.cpp job_workload.cpp LIBRARIES etasweep_job etasweep_registry etasweep_sweep etasweep_store)
+etasweep_benchmark(cluster_simulator SOURCES cluster_simulator.cpp job_workload.cpp made_up_results.cpp LIBRARIES etasweep_job etasweep_registry etasweep_sweep etasweep_store)

@@ -4,14 +4,17 @@
 //   cluster_simulator JOB WORKERS SECONDS_PER_MESSAGE SECONDS_PER_BYTE
 //
 // The master serves one report at a time, at the given costs. No estimate is right: each point takes between
-// a third and three times what its model says, and the workers differ in speed by up to 30%.
+// a third and three times what its model says, and the workers differ in speed by up to 30%. A search
+// gets made-up results, and the CPU time of its real decisions is added to the master's.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <queue>
 
 #include "job_workload.hpp"
+#include "made_up_results.hpp"
 
 namespace {
 
@@ -31,9 +34,10 @@ struct Arrival {
 
 class Cluster {
  public:
-  Cluster(const std::deque<CostedSpan>& spans, std::size_t workers, double per_message, double per_byte)
-      : scheduler_(spans, workers),
-        points_(spans),
+  Cluster(Workload& workload, std::size_t workers, double per_message, double per_byte)
+      : workload_(workload),
+        campaign_(workload.campaigns().front().get()),
+        scheduler_(take_spans(), workers),
         reports_(workers),
         reported_at_(workers),
         per_message_(per_message),
@@ -49,6 +53,7 @@ class Cluster {
       serve(per_message_ / 2 + per_byte_ * reports_[arrival.worker].bytes);
       scheduler_.report(arrival.worker, reports_[arrival.worker].tasks);
       idle_.push_back(arrival.worker);
+      if (campaign_ != nullptr) steer(reports_[arrival.worker].frames);
     }
     const double core_seconds = scheduler_.seconds_spent();
     fmt::print(R"({{"efficiency": {}, "seconds": {}, "core_hours": {}, "master_load": {}}})"
@@ -62,7 +67,25 @@ class Cluster {
     std::vector<TaskProgress> tasks;
     double seconds = 0;
     double bytes = 0;
+    std::string frames;
   };
+
+  std::deque<CostedSpan> take_spans() {
+    std::deque<CostedSpan> spans = workload_.take_spans();
+    for (const CostedSpan& span : spans) {
+      points_.resize(std::max<std::size_t>(points_.size(), span.point + 1));
+      points_[span.point] = span;
+    }
+    return spans;
+  }
+
+  void steer(const std::string& frames) {
+    const std::clock_t start = std::clock();
+    const std::string decisions = workload_.steer(frames);
+    scheduler_.add(take_spans());
+    serve(static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC +
+          per_byte_ * static_cast<double>(decisions.size()));
+  }
 
   void serve(double seconds) {
     now_ += seconds;
@@ -85,7 +108,7 @@ class Cluster {
   // As a real worker does, it returns at the first end of a group after its budget.
   Work compute(const Bundle& bundle, double slowness) const {
     Work work;
-    for (const Task& task : bundle.tasks) {
+    for (Task task : bundle.tasks) {
       if (work.seconds > bundle.budget_seconds) break;
       const CostedSpan& point = points_[task.point];
       const double error = slowness * std::pow(3.0, 2 * uniform(task.point) - 1);
@@ -100,12 +123,17 @@ class Cluster {
       work.seconds += done.theory_seconds + done.run_seconds;
       const int blocks = done.runs_done == task.end - task.begin ? 1 : std::popcount(done.runs_done);
       work.bytes += point.block_bytes * (blocks + (task.theory ? 1.0 / 3 : 0));
+      if (campaign_ == nullptr) continue;
+      workload_.fill_in(task);
+      work.frames += made_up_results(campaign_->study().header, task, done);
     }
     return work;
   }
 
-  Scheduler scheduler_;
+  Workload& workload_;
+  const Campaign* campaign_;
   std::deque<CostedSpan> points_;
+  Scheduler scheduler_;
   std::vector<Work> reports_;
   std::vector<double> reported_at_;
   std::vector<std::size_t> idle_;
@@ -121,8 +149,8 @@ class Cluster {
 int main(int argc, char** argv) try {
   if (argc != 5)
     throw InputError("usage: cluster_simulator JOB WORKERS SECONDS_PER_MESSAGE SECONDS_PER_BYTE");
-  Cluster(job_workload(argv[1]).take_spans(), std::stoul(argv[2]), std::stod(argv[3]), std::stod(argv[4]))
-      .run();
+  Workload workload = job_workload(argv[1]);
+  Cluster(workload, std::stoul(argv[2]), std::stod(argv[3]), std::stod(argv[4])).run();
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -7,7 +7,6 @@
 etasweep::Workload job_workload(const std::string& file) {
   using namespace etasweep;
   Catalog nothing{.models = all_models()};
-  Plan plan = make_plan(nothing, read_jobs({file}, all_models()).front(), {});
-  Remainder remainder = find_remainder(nothing, plan);
-  return {{{std::move(plan), std::move(remainder)}}, all_models()};
+  const Study study = read_jobs({file}, all_models()).front();
+  return {{take_up(nothing, make_plan(nothing, study, {}), study)}, all_models()};
 }

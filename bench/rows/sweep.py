@@ -172,14 +172,20 @@ def measure_one_point(bench: Bench) -> Iterator[Result]:
     yield Result("a one-point job, start to finish", seconds, "s", at_most=0.1)
 
 
-def measure_cluster(bench: Bench) -> Iterator[Result]:
+def master_costs(bench: Bench) -> tuple[float, float]:
+    """The seconds for a bundle and its report, and for each byte of results."""
+
     def seconds_per_report(size: int, reports: int) -> float:
         job = write_job(bench, "online", "curve", 16, eta=span(1, 2, reports), N=10**6, alpha=100)
         timer = bench.program("master_timer")
         return float(execute([*MPIRUN, *OVER_TCP, timer, job, str(size), bench.folder / "journal"]))
 
     per_message = seconds_per_report(100, 50_000)
-    per_byte = (seconds_per_report(200_000, 2000) - per_message) / 200_000
+    return per_message, (seconds_per_report(200_000, 2000) - per_message) / 200_000
+
+
+def measure_cluster(bench: Bench) -> Iterator[Result]:
+    per_message, per_byte = master_costs(bench)
     yield Result("the master's cost for a bundle and its report, over TCP", per_message * 1e6, "µs")
     yield Result("and for each byte of results", per_byte * 1e9, "ns")
     grid = {"eta": span(0.1, 5, 50), "eta_w": span(0.1, 4, 40), "scaling": [1, 0.5, 0], "K": [1, 2]}

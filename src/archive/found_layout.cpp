@@ -21,8 +21,21 @@ double status_of(const Finding& finding) {
   return static_cast<double>(outcome == strategy::Outcome::failed ? Status::failed : Status::done);
 }
 
+// By the parameters that the searches leave alone.
+std::vector<std::pair<std::uint32_t, Finding>> in_order(const StudyHeader& header, const PointTable& points,
+                                                        const Quest& quest, const Findings& by_row) {
+  std::vector<std::pair<std::uint32_t, Finding>> findings(by_row.begin(), by_row.end());
+  for (std::size_t column = points.width(); column-- > 0;) {
+    if (std::ranges::count(quest.moving, header.schema()[column].name) > 0) continue;
+    std::ranges::stable_sort(findings, value_before,
+                             [&](const auto& entry) { return points.at(entry.first, column); });
+  }
+  return findings;
+}
+
 void write_found(ArchiveWriter& archive, const h5::Group& study, const StudyHeader& header,
-                 const PointTable& points, const Quest& quest, const Findings& findings) {
+                 const PointTable& points, const Quest& quest, const Findings& by_row) {
+  const std::vector<std::pair<std::uint32_t, Finding>> findings = in_order(header, points, quest, by_row);
   const h5::Group group = study.create_group("found");
   PointTable units(points.width());
   std::vector<double> rows;

@@ -5,6 +5,7 @@ add_executable(etasweep
   compare.cpp
   console.cpp
   describe.cpp
+  extrapolate.cpp
   main.cpp
   plot.cpp
   python.cpp

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/sweep_options.hpp"
 #include "core/text.hpp"
+#include "driver/adaptive_words.hpp"
 #include "driver/description.hpp"
 #include "driver/machine.hpp"
 #include "driver/memory.hpp"
@@ -82,6 +83,15 @@ std::string slurm_suggestion(const Estimate& estimate, double core_seconds, bool
   return fmt::format("--ntasks {} --time {}:{:02}:00", tasks, minutes / 60, minutes % 60);
 }
 
+// As if each of the points that are expected were one of the units.
+double rehearsed_bytes(Study study, const Rehearsal& rehearsal) {
+  study.adaptation = nullptr;
+  StudyState units(study.header);
+  units.apply(make_plan({}, study, {}), false);
+  const double empty = study_bytes(StudyState(study.header));
+  return (study_bytes(units) - empty) * rehearsal.points / static_cast<double>(study.points.size());
+}
+
 int check_job(const Arguments& arguments) {
   std::vector<Study> studies = read_studies(arguments);
   const std::string archive = archive_path(arguments);
@@ -93,8 +103,16 @@ int check_job(const Arguments& arguments) {
 
   std::vector<PendingPlan> pending_plans;
   std::vector<std::string> texts;
+  std::map<std::size_t, Rehearsal> rehearsals;
   for (const Study& study : studies) {
     Plan plan = make_plan(catalog, study, {.number = static_cast<std::uint32_t>(pending_plans.size())});
+    if (study.adaptation) {
+      const Rehearsal& rehearsal = rehearsals[plan.number] =
+          rehearse(take_up(catalog, plan, study), all_models());
+      texts.push_back(introduction(study) + earlier_times_note(plan) + describe_rehearsal(rehearsal));
+      pending_plans.push_back({std::move(plan)});
+      continue;
+    }
     Remainder remainder = find_remainder(catalog, plan);
     texts.push_back(fmt::format("{}{}  reused: {} and {}\n  to compute: {} and {}", introduction(study),
                                 earlier_times_note(plan), counted(remainder.points_reused, "point"),
@@ -104,7 +122,11 @@ int check_job(const Arguments& arguments) {
     pending_plans.push_back({std::move(plan), std::move(remainder)});
   }
   Workload workload(std::move(pending_plans), all_models());
-  const Estimate estimate = run_pilot(workload, all_models());
+  Estimate estimate = run_pilot(workload, all_models());
+  for (const auto& [number, rehearsal] : rehearsals) {
+    estimate.core_seconds[number] = rehearsal.core_seconds;
+    estimate.tasks += std::max(static_cast<double>(studies[number].points.size()), rehearsal.points / 10);
+  }
 
   double core_seconds = 0;
   for (std::size_t i = 0; i < texts.size(); ++i) {
@@ -113,6 +135,8 @@ int check_job(const Arguments& arguments) {
     core_seconds += estimate.core_seconds[i];
   }
   double archive_bytes = 0;
+  for (const auto& [number, rehearsal] : rehearsals)
+    archive_bytes += rehearsed_bytes(studies[number], rehearsal);
   std::size_t points = 0;
   for (const auto& [name, study] : catalog.studies) {
     archive_bytes += study_bytes(study);

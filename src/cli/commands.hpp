@@ -8,6 +8,7 @@ namespace etasweep::cli {
 Command check_command();
 Command compare_command();
 Command describe_command();
+Command extrapolate_command();
 Command plot_command();
 Command query_command();
 Command report_command();

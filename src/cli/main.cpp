@@ -19,9 +19,9 @@ namespace etasweep::cli {
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> commands = {
-      run_command(),    check_command(),    submit_command(),  status_command(),
-      merge_command(),  query_command(),    compare_command(), plot_command(),
-      report_command(), describe_command(), schema_command(),
+      run_command(),   check_command(),  submit_command(),   status_command(),
+      merge_command(), query_command(),  compare_command(),  extrapolate_command(),
+      plot_command(),  report_command(), describe_command(), schema_command(),
   };
   return commands;
 }

@@ -20,6 +20,8 @@ Command plot_command() {
               {"panels", 0, "A,B", "the parameters that tell panels apart", true},
               {"log", 0, "A,B", "parameters and quantities to put on a logarithmic scale", true},
               {"linear", 0, "A,B", "parameters and quantities to put on a linear scale", true},
+              {"extrapolate", 0, "NAME", "draw values against a power of this size, with their limits"},
+              {"exponent", 0, "X|free", "that power, as for extrapolate"},
               {"title", 0, "TEXT", "the title (default: the study's name)"},
               {"dpi", 0, "N", "pixels to the inch (default: 150)"},
           },

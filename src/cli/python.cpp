@@ -83,6 +83,7 @@ void set_module_path() {
 
 void hand_over_to_python(const std::string& command, const Arguments& arguments) {
   set_module_path();
+  setenv("ETASWEEP_BINARY", own_executable().c_str(), 1);
   std::vector<std::string> words = {find_python(), "-m", "etasweep", command};
   // Joined by "=", and after "--", values and operands that begin with a dash are not taken for options.
   for (const auto& [option, values] : arguments.options) {

@@ -40,15 +40,16 @@ int run_query(const Arguments& arguments) {
   return write_output([&](const query::Sink& sink) {
     const char* gap = "";
     for_each_study(studies, [&](const std::string& study) {
-      query::Fields fields(archive.study(study));
+      query::Fields fields(arguments.has("found") ? archive.study(study).found() : archive.study(study));
       query::Selection selection(fields, asked);
       std::vector<std::string> remarks = selection.remarks();
       query::Table table = limit ? query::first_rows(selection.table(), *limit) : selection.table();
       if (format == "csv") query::write_csv(table, sink);
       if (format == "json") query::write_json(table, sink);
       if (format == "table") {
-        const auto constants =
-            asked.columns.empty() ? query::drop_constant_columns(table) : std::vector<std::string>();
+        const auto constants = asked.columns.empty()
+                                   ? query::drop_constant_columns(table, arguments.has("found"))
+                                   : std::vector<std::string>();
         if (!constants.empty())
           remarks.insert(remarks.begin(), fmt::format("in every row: {}", join(constants, ", ")));
         if (studies.size() > 1) sink(fmt::format("{}Study {}\n", std::exchange(gap, "\n"), study));
@@ -82,6 +83,7 @@ Command query_command() {
            {.name = "sort", .value = "A,-B", .help = "sort by these columns; - descends", .repeatable = true},
            {.name = "limit", .value = "N", .help = "print only the first N rows"},
            {.name = "runs", .help = "a row for each run that keep: [runs] has kept"},
+           {.name = "found", .help = "a row for each search, with its result and 95% interval"},
            {.name = "format", .value = "table|csv|json", .help = "default: table"}},
       .details =
           "There is a row for each point and time. A table rounds results to six digits and leaves out the\n"

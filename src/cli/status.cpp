@@ -8,6 +8,7 @@
 #include "cli/console.hpp"
 #include "core/json.hpp"
 #include "core/text.hpp"
+#include "driver/adaptive_words.hpp"
 #include "join/letters.hpp"
 #include "models/registry.hpp"
 #include "store/lock.hpp"
@@ -39,6 +40,16 @@ Json study_json(const StudySummary& study) {
   Json failures = Json::array();
   for (const Failure& failure : study.failures)
     failures.push_back({{"point", failure.point}, {"message", failure.message}});
+  Json searches = Json::array();
+  for (const auto& [point, finding] : study.searches) {
+    const auto& [value, low, high, outcome, remark] = finding.result;
+    searches.push_back({{"point", point},
+                        {"outcome", outcome_names.at(static_cast<std::size_t>(outcome))},
+                        {"value", value},
+                        {"low", low},
+                        {"high", high},
+                        {"runs_used", static_cast<std::uint64_t>(finding.runs_used)}});
+  }
   return {{"name", study.name},
           {"model", study.model},
           {"measure", study.measure},
@@ -48,7 +59,8 @@ Json study_json(const StudySummary& study) {
           {"complete", study.complete()},
           {"runs_wanted", study.runs_wanted},
           {"runs_done", study.runs_done},
-          {"failures", failures}};
+          {"failures", failures},
+          {"searches", searches}};
 }
 
 void print_status_json(const ArchiveStatus& status) {
@@ -72,6 +84,7 @@ void print_status_table(const ArchiveStatus& status) {
     fmt::print("{}\n", study.points_failed > 0
                            ? fmt::format(", {} failed", counted(study.points_failed, "point"))
                            : "");
+    fmt::print("{}", describe_searches(study));
     for (const Failure& failure : study.failures)
       fmt::print("  failed at {}: {}\n", failure.point, failure.message);
     if (study.points_failed > study.failures.size())
@@ -112,6 +125,8 @@ void add_summary(std::vector<StudySummary>& studies, const StudySummary& more) {
         &StudySummary::runs_wanted, &StudySummary::runs_done, &StudySummary::theories_done}) {
     (*study).*count += more.*count;
   }
+  study->searches.insert(study->searches.end(), more.searches.begin(), more.searches.end());
+  study->awaits_points = study->awaits_points || more.awaits_points;
   if (study->failures.empty()) study->failures = more.failures;
 }
 

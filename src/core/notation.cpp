@@ -7,8 +7,9 @@
 namespace etasweep {
 namespace {
 
-constexpr std::array<std::string_view, 9> role_names = {
-    "", "size", "rate", "time_scale", "start", "error", "boundary", "probability", "divergence"};
+constexpr std::array<std::string_view, 11> role_names = {"",           "size",   "rate",     "time_scale",
+                                                         "start",      "error",  "boundary", "probability",
+                                                         "divergence", "growth", "threshold"};
 
 const std::map<std::string_view, Notation>& customs() {
   static const std::map<std::string_view, Notation> known = {
@@ -39,7 +40,8 @@ const std::map<std::string_view, Notation>& customs() {
       {"lambda", {Role::none, "eigenvalue", R"(\lambda)"}},
       {"lambda_par", {Role::none, "parallel eigenvalue", R"(\lambda_\parallel)"}},
       {"lambda_perp", {Role::none, "perpendicular eigenvalue", R"(\lambda_\perp)"}},
-      {"rate", {Role::none, "growth rate of the error", ""}},
+      {"threshold", {Role::threshold, "", ""}},
+      {"rate", {Role::growth, "growth rate of the error", ""}},
       {"unstable", {Role::probability, "unstable fraction", ""}},
       {"converged", {Role::probability, "converged fraction", ""}},
       {"diverged", {Role::divergence, "diverged fraction", ""}},

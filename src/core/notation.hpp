@@ -16,6 +16,8 @@ enum class Role {
   boundary,     ///< A critical value of the rate.
   probability,  ///< A quantity between 0 and 1.
   divergence,   ///< The fraction of runs that have diverged, and are missing from the means.
+  growth,       ///< A rate of growth, which is 0 on the boundary.
+  threshold,    ///< The error below which a run counts as converged.
 };
 
 /// As the archive spells it; empty for none.

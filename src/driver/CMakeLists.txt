@@ -1,5 +1,6 @@
 etasweep_module(driver
   SOURCES
+    adaptive_words.cpp
     description.cpp
     following.cpp
     machine.cpp

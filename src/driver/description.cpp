@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/text.hpp"
+#include "driver/adaptive_words.hpp"
 #include "job/job.hpp"
 
 namespace etasweep {
@@ -20,7 +22,8 @@ std::string earlier_times_note(const Plan& plan) {
 std::string introduction(const Study& study) {
   const StudyHeader& header = study.header;
   std::string text = fmt::format("{}: {} {}, {}\n", header.name, header.declaration().name, header.measure,
-                                 counted(study.points.size(), "point"));
+                                 counted_units(study));
+  text += describe_adaptation(study);
   for (const std::string& line : describe_axes(study)) text += "  " + line + "\n";
   std::set<std::string> notices;
   for (std::size_t row = 0; row < study.points.size(); ++row)
@@ -30,21 +33,18 @@ std::string introduction(const Study& study) {
   return text;
 }
 
-std::string reuse_line(const std::vector<PendingPlan>& plans) {
-  std::uint64_t points = 0;
-  Remainder total;
-  for (const auto& [plan, remainder, groundwork] : plans) {
-    points += plan.points.size();
-    total.points_reused += remainder.points_reused;
-    total.runs_reused += remainder.runs_reused;
-    total.runs_missing += remainder.runs_missing;
-  }
+std::string reuse_line(const Workload& workload) {
+  const auto [points, total] = workload.counts();
+  const bool will_grow =
+      points > total.points_reused &&
+      std::ranges::any_of(workload.campaigns(), [](const auto& campaign) { return campaign != nullptr; });
   const bool reuses = total.points_reused + total.runs_reused > 0;
-  return fmt::format("{}computing {} and {}",
+  return fmt::format("{}computing {} and {}{}",
                      reuses ? fmt::format("reusing {} and {}; ", counted(total.points_reused, "point"),
                                           counted(total.runs_reused, "run"))
                             : "",
-                     counted(points - total.points_reused, "point"), counted(total.runs_missing, "run"));
+                     counted(points - total.points_reused, "point"), counted(total.runs_missing, "run"),
+                     will_grow ? " to begin with," : "");
 }
 
 }  // namespace etasweep

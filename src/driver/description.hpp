@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "store/pending_plan.hpp"
+#include "sweep/workload.hpp"
 
 namespace etasweep {
 
@@ -15,6 +15,6 @@ std::string introduction(const Study& study);
 std::string earlier_times_note(const Plan& plan);
 
 /// "reusing 3 points and 96 runs; computing 1 point and 32 runs".
-std::string reuse_line(const std::vector<PendingPlan>& plans);
+std::string reuse_line(const Workload& workload);
 
 }  // namespace etasweep

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "driver/adaptive_words.hpp"
 #include "driver/description.hpp"
 #include "driver/following.hpp"
 #include "driver/machine.hpp"
@@ -149,11 +150,12 @@ class SweepRun {
       read_until_undisturbed({ArchivePaths(options_.store.base)}, [&] { plan(studies); });
     }
     for (const PendingPlan& pending : pending_plans) observer_.inform(earlier_times_note(pending.plan));
+    Workload workload(std::move(pending_plans), models_);
     const std::string on_ranks = crew.ranks > 1 ? counted(crew.ranks, "rank") + " of " : "";
-    observer_.inform(fmt::format("{}: {} on {}{}\n", options_.archive, reuse_line(pending_plans), on_ranks,
+    observer_.inform(fmt::format("{}: {} on {}{}\n", options_.archive, reuse_line(workload), on_ranks,
                                  counted(crew.threads, "thread")));
     pass_on_warnings();
-    return {std::move(pending_plans), models_};
+    return workload;
   }
 
   void record_guest(const std::string& invocation) {
@@ -187,6 +189,7 @@ class SweepRun {
     try {
       const SweepOutcome outcome = run_sweep(workload, workers, hooks, stop_);
       store_->close();
+      if (outcome.finished) observer_.inform(conclusions(workload));
       pass_on_warnings();
       return outcome;
     } catch (const IoError& error) {

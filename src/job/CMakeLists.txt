@@ -1,8 +1,10 @@
 etasweep_module(job
   SOURCES
+    adaptive.cpp
     axes.cpp
     declaring.cpp
     expansion.cpp
+    goals.cpp
     grid.cpp
     header.cpp
     job.cpp
@@ -14,4 +16,4 @@ etasweep_module(job
     settings.cpp
     ties.cpp
     vars.cpp
-  PUBLIC etasweep_model etasweep_yaml)
+  PUBLIC etasweep_model etasweep_strategy etasweep_yaml)

@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "job/job.hpp"
+#include "strategy/adaptation.hpp"
 
 namespace etasweep {
 namespace {
@@ -48,6 +49,7 @@ std::vector<std::string> describe_axes(const Study& study) {
   for (std::size_t column = 0; column < header.schema().size(); ++column) {
     const Parameter& parameter = header.schema()[column];
     if (parameter.is_time || header.shared_array(parameter.name) != nullptr) continue;
+    if (study.adaptation && std::ranges::count(study.adaptation->quest.moving, parameter.name) > 0) continue;
     const std::vector<double> levels = study.points.levels(column);
     if (is_default_everywhere(study, column, levels)) continue;
     if (parameter.is_var && !parameter.is_number()) {

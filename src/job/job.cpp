@@ -10,6 +10,7 @@
 
 #include "core/text.hpp"
 #include "formula/formula.hpp"
+#include "job/adaptive.hpp"
 #include "job/keys.hpp"
 #include "job/points.hpp"
 #include "job/settings.hpp"
@@ -53,18 +54,17 @@ std::optional<std::string> read_bytes(const std::string& path, Problems& problem
   return std::nullopt;
 }
 
-bool mentions(const Node& node, const std::string& name) {
-  const auto has_name = [&](const Node& child) { return mentions(child, name); };
-  if (!node.is_scalar()) return std::ranges::any_of(node.children(), has_name);
-  try {
-    return contains(Formula(node.text).names(), name);
-  } catch (const InputError&) {
-    return false;
-  }
-}
-
 /// Of an entry that holds an anchor. Jobs from before a key was added may use its name for just that purpose.
-bool is_meant_as_key(const Node& entry, const Node& root) {
+bool is_meant_as_key(const Node& entry, const Node& root, const Model* model) {
+  if (entry.key == "search" || entry.key == "refine") return entry.is_map() && entry.find("over") != nullptr;
+  if (entry.key == "precision" && model != nullptr) {
+    const std::string first = entry.children().empty() ? "" : entry.children().front().key;
+    return std::ranges::any_of(model->declaration().measures, [&](const Measure& measure) {
+      return std::ranges::any_of(measure.quantities, [&](const Quantity& quantity) {
+        return contains({quantity.name, quantity.name + "_mean", quantity.name + "_sem"}, first);
+      });
+    });
+  }
   if (entry.key != "vars") return contains(top_level_keys(), entry.key);
   return std::ranges::any_of(entry.children(), [&](const Node& var) { return mentions(root, var.key); });
 }
@@ -86,8 +86,8 @@ std::optional<Node> parse_root(const JobText& text, const Models& models, Proble
   const Model* model = name != nullptr ? models.find(name->text) : nullptr;
   const Names misplaced = model != nullptr ? parameter_names(model->declaration()) : Names();
   std::erase_if(entries, [&](const Node& entry) {
-    const bool holds_anchor = document->anchor_keys.contains(entry.key) && !is_meant_as_key(entry, root) &&
-                              !contains(misplaced, entry.key);
+    const bool holds_anchor = document->anchor_keys.contains(entry.key) &&
+                              !is_meant_as_key(entry, root, model) && !contains(misplaced, entry.key);
     return holds_anchor || entry.key == "$schema" || entry.key.starts_with("x-");
   });
   root.set_children(std::move(entries));
@@ -109,15 +109,19 @@ void add_default_name(Node& root) {
 /// Goes on past each problem for as long as it can, to find the others.
 Study read_study(Node root, const Models& models, std::size_t most_points, Problems& problems) {
   Study study;
+  AdaptiveReader adaptive(problems);
+  adaptive.add_searched_axis(root, models);
   study.header = read_header(root, models, problems);
   study.source = root.place.source;
   const bool has_model = study.header.model != nullptr;
   const Sampling sampling =
       read_sampling(root, {}, has_model ? study.header.declaration() : Declaration(), problems);
   if (!has_model) return study;
-  const Grid grid = read_grid(root, sampling, study.header, models, problems);
+  Grid grid = read_grid(root, sampling, study.header, models, problems);
+  if (!study.header.measure.empty()) adaptive.read(root, study.header, grid, most_points);
   if (grid.complete && !study.header.measure.empty()) expand_points(root, grid, most_points, study, problems);
-  if (problems.count() == 0) study.resolved_job = to_yaml(root);
+  adaptive.finish(root, study);
+  if (problems.count() == 0) study.resolved_job = to_yaml(adaptive.without_searched_axis(root));
   return study;
 }
 

@@ -7,8 +7,8 @@
 namespace etasweep::job {
 
 const Names& top_level_keys() {
-  static const Names keys = {"name", "model",  "measure", "runs",   "seed",    "engine",
-                             "keep", "paired", "vars",    "params", "network", "cases"};
+  static const Names keys = {"name", "model",  "measure", "runs",  "seed",      "engine", "keep",  "paired",
+                             "vars", "params", "network", "cases", "precision", "search", "refine"};
   return keys;
 }
 

@@ -95,9 +95,9 @@ Json measure_rules(const Declaration& model, const Measure& measure) {
   // Only the job knows its vars, which its cases and `paired` may name too.
   Json without_vars;
   without_vars["properties"] = {{"cases", {{"items", closed_map(in_case)}}}, {"paired", listing(axes)}};
-  rules["anyOf"] = std::vector{requiring({"vars"}), without_vars};
+  rules["anyOf"] = std::vector{requiring({"vars"}), requiring({"search"}), without_vars};
   if (!required.empty()) {
-    rules["if"] = requiring({"cases"});
+    rules["if"] = any_of({requiring({"cases"}), requiring({"search"})});
     rules["else"] = requiring({"params"});
     rules["else"]["properties"]["params"] = requiring(required);
   }
@@ -146,6 +146,22 @@ Json shared_definitions() {
 
 Json top_level_properties(const Models& models) {
   const Json is_map = of_type("object");
+  const Json number = reference("number");
+  const Json text = of_type("string");
+  const Json tolerance = described("a number, or a percentage", {{"type", Names{"number", "string"}}});
+  Json search = closed_map({{"over", text},
+                            {"from", number},
+                            {"to", number},
+                            {"spacing", one_of_words({"linear", "log"})},
+                            {"for", described("COLUMN = VALUE, min COLUMN or max COLUMN", text)},
+                            {"tolerance", tolerance},
+                            {"budget", described("the runs of one search", number)},
+                            {"scan", described("the first, evenly spaced probes", number)}});
+  search.update(requiring({"over", "from", "to", "for"}));
+  Json refine = closed_map({{"over", any_of({text, list_of(text)})},
+                            {"by", described("COLUMN = VALUE", text)},
+                            {"levels", number}});
+  refine.update(requiring({"over", "by"}));
   return {
       {"name", described("the study's group in the archive; default: the file's stem",
                          {{"type", Names{"string", "number"}},
@@ -165,6 +181,10 @@ Json top_level_properties(const Models& models) {
       {"cases", described("values that vary together: each case is params with its own keys put over it",
                           {{"type", "array"}, {"minItems", 1}})},
       {"network", described("whole vectors and matrices; a list here is a value and not an axis", is_map)},
+      {"precision", described("the standard error of each quantity, for which runs are doubled",
+                              {{"type", "object"}, {"additionalProperties", tolerance}})},
+      {"search", described("finds a crossing or an extremum along one parameter", search)},
+      {"refine", described("halves the cells of the grid along a boundary", refine)},
   };
 }
 

@@ -56,6 +56,25 @@ void set_top_level(Node& root, const Node& entry) {
   }
 }
 
+bool is_adaptive_key(const std::string& key) { return contains({"precision", "search", "refine"}, key); }
+
+/// Into the jobs that have such a map, or else into all.
+void set_within(std::vector<Node>& roots, const std::string& key, const Node& entry) {
+  const auto has_map = [&](const Node& root) {
+    return root.find(key) != nullptr && root.find(key)->is_map();
+  };
+  const bool some_have_it = std::ranges::any_of(roots, has_map);
+  for (Node& root : roots) {
+    if (some_have_it && !has_map(root)) continue;
+    Node map =
+        some_have_it
+            ? without_key(*root.find(key), entry.key)
+            : Node{.kind = Node::Kind::map, .place = entry.place, .key = key, .key_place = entry.place};
+    if (!entry.is_null()) map.put(entry);
+    root.put(map);
+  }
+}
+
 bool has_var(const Node& root, const std::string& name) {
   const Node* vars = root.find("vars");
   return vars != nullptr && vars->find(name) != nullptr;
@@ -107,7 +126,8 @@ Settings::Settings(const std::vector<std::string>& texts, Problems& problems) {
     if (const auto top_level = match_name(key, top_level_keys())) {
       setting.section.clear();
       key = *top_level;
-    } else if (key.starts_with("vars.") || key.starts_with("params.") || key.starts_with("network.")) {
+    } else if (is_adaptive_key(key.substr(0, key.find('.'))) || key.starts_with("vars.") ||
+               key.starts_with("params.") || key.starts_with("network.")) {
       setting.section = key.substr(0, key.find('.'));
       key.erase(0, setting.section.size() + 1);
     }
@@ -124,7 +144,8 @@ void Settings::apply(std::vector<Node>& roots, const Models& models) const {
     for (Node& root : roots) set_top_level(root, setting.entry);
   }
   for (const Setting& setting : settings_) {
-    if (setting.section.empty()) continue;
+    if (is_adaptive_key(setting.section)) set_within(roots, setting.section, setting.entry);
+    if (setting.section.empty() || is_adaptive_key(setting.section)) continue;
     const auto uses = [&](const Node& root) {
       const Parameter* parameter = parameter_named(root, models, setting.entry.key);
       return has_var(root, setting.entry.key) ||

@@ -138,4 +138,14 @@ std::optional<Names> FormulaReader::check(const Node& node, const Parameter& par
   }
 }
 
+bool mentions(const Node& node, const std::string& name) {
+  const auto has_name = [&](const Node& child) { return mentions(child, name); };
+  if (!node.is_scalar()) return std::ranges::any_of(node.children(), has_name);
+  try {
+    return contains(Formula(node.text).names(), name);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 }  // namespace etasweep::job

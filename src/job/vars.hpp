@@ -37,4 +37,7 @@ class FormulaReader {
   Problems& problems_;
 };
 
+/// Whether a formula in or below the node uses the name.
+bool mentions(const Node& node, const std::string& name);
+
 }  // namespace etasweep::job

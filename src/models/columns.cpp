@@ -55,12 +55,10 @@ std::vector<std::string> result_names(const Declaration& declared) {
 }
 
 bool is_reserved_name(std::string_view name) {
-  static const std::set<std::string_view> reserved = {"point",           "run",      "runs",
-                                                      "runs_wanted",     "status",   "message",
-                                                      "engine",          "note",     "revision",
-                                                      "invocation",      "network",  "unfinished",
-                                                      "theory_revision", "recorded", "note_from_theory",
-                                                      network_text_name};
+  static const std::set<std::string_view> reserved = {
+      "point", "run",      "runs",       "runs_wanted", "status",           "message",         "engine",
+      "note",  "revision", "invocation", "network",     "unfinished",       "theory_revision", "recorded",
+      "found", "outcome",  "remark",     "runs_used",   "note_from_theory", network_text_name};
   return reserved.contains(name);
 }
 

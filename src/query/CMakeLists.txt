@@ -5,6 +5,7 @@ etasweep_module(query
     condition.cpp
     extrapolation.cpp
     fields.cpp
+    limits.cpp
     selection.cpp
     size_fit.cpp
     series.cpp

@@ -125,7 +125,7 @@ std::vector<std::string> Selection::default_columns() {
   const StudyReader& study = fields_.study();
   std::vector<std::string> names = study.parameters();
   names.insert(names.end(), axes_.begin() + 1, axes_.end());
-  if (runs_ == nullptr) names.emplace_back("runs");
+  if (runs_ == nullptr && fields_.has("runs")) names.emplace_back("runs");
   for (const std::string& result : study.columns()) {
     const std::string name = runs_ == nullptr ? result : fields_[result].attribute("quantity") + "_runs";
     if (fields_.has(name) && spans(fields_[name]) && position_in(names, name) == names.size())

@@ -126,7 +126,7 @@ void keep_columns(Table& table, const std::vector<std::size_t>& kept) {
   };
 }
 
-std::vector<std::string> drop_constant_columns(Table& table) {
+std::vector<std::string> drop_constant_columns(Table& table, bool keep_results) {
   std::vector<double> first;
   std::vector<char> varies(table.columns.size());
   table.for_each_row([&](Row row) {
@@ -141,8 +141,9 @@ std::vector<std::string> drop_constant_columns(Table& table) {
   std::vector<std::string> constants;
   for (std::size_t i = 0; i < first.size(); ++i) {
     const Column& column = table.columns[i];
-    if (!varies[i] && std::isnan(first[i])) continue;
-    if (varies[i] || (column.is_result && !a_result_varies)) {
+    const bool stays = column.is_result && keep_results;
+    if (!varies[i] && std::isnan(first[i]) && !stays) continue;
+    if (varies[i] || stays || (column.is_result && !a_result_varies)) {
       kept.push_back(i);
     } else {
       constants.push_back(column.name + " = " + column.text(first[i]));

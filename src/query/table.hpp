@@ -41,8 +41,8 @@ Table first_rows(Table table, std::size_t count);
 void keep_columns(Table& table, const std::vector<std::size_t>& kept);
 
 /// Drops the columns that are the same in all rows, and returns them as "N = 200". Those that are NaN
-/// throughout are just dropped. Results stay if none of them varies.
-std::vector<std::string> drop_constant_columns(Table& table);
+/// throughout are just dropped. Results stay if none of them varies, or with `keep_results`.
+std::vector<std::string> drop_constant_columns(Table& table, bool keep_results = false);
 
 /// RFC 4180, with floats that round-trip. A text that a spreadsheet would run as a formula gets a leading '.
 void write_csv(const Table& table, const Sink& sink);

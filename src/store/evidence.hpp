@@ -71,6 +71,7 @@ struct Groundwork {
   Study study;
   std::vector<std::pair<Hash128, Evidence>> evidence;
   std::vector<std::pair<Hash128, Finding>> findings;
+  std::vector<std::uint32_t> sample;  ///< The only units to work on; empty for all.
 };
 
 inline Hash128 key_of(const Point& point) { return hash128(point.lasting_identity()); }

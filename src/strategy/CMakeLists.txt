@@ -1,5 +1,6 @@
 etasweep_module(strategy
   SOURCES
+    adaptation.cpp
     crossing.cpp
     extremum.cpp
     line.cpp
@@ -7,4 +8,4 @@ etasweep_module(strategy
     precision.cpp
     refinement.cpp
     search.cpp
-  PUBLIC etasweep_core)
+  PUBLIC etasweep_model)

@@ -11,16 +11,11 @@
 #include <vector>
 
 #include "core/quest.hpp"
-#include "models/declaration.hpp"
+#include "models/study.hpp"
 #include "strategy/goal.hpp"
 #include "strategy/refinement.hpp"
 
 namespace etasweep {
-
-struct Placed {
-  std::vector<double> values;
-  Engine engine = Engine::none;
-};
 
 struct Adaptation {
   struct Precision {
@@ -39,18 +34,22 @@ struct Adaptation {
   std::optional<strategy::SearchGoal> search;  ///< Without its `most_runs`, and with a budget of 0 for none.
   std::optional<strategy::RefinementGoal> refinement;
 
-  /// A unit's point at a value of the search, or at a position of the refinement. Empty where the model has
-  /// none.
-  std::function<std::optional<Placed>(const std::vector<double>& unit, std::span<const double> coordinates)>
-      place;
+  /// For each axis of a refinement, its value so many steps along the first grid.
+  std::vector<std::function<double(double)>> axes;
+
+  bool names_engine = false;  ///< If not, each point takes the engine that is best for it.
 
   /// The search of a unit whose points may take so many runs.
-  strategy::SearchGoal search_with(std::uint32_t most_runs) const {
-    strategy::SearchGoal goal = search.value();
-    goal.most_runs = by_theory ? 0 : most_runs;
-    if (goal.budget == 0) goal.budget = 100 * std::fmax(most_runs, 10);
-    return goal;
-  }
+  strategy::SearchGoal search_with(std::uint32_t most_runs) const;
 };
+
+struct Placed {
+  std::vector<double> values;
+  Engine engine = Engine::none;
+  std::optional<Problem> problem;  ///< Why there is no such point.
+};
+
+/// The point of a unit at which the parameters of `over` have these values.
+Placed place(const Study& study, std::size_t unit, std::span<const double> values);
 
 }  // namespace etasweep

@@ -227,7 +227,8 @@ class Crossing final : public Method {
     const Site& left = *marks_[a].site;
     const Site& right = *marks_[b].site;
     const bool step = is_step(a, b);
-    const double share = step ? 0.5 : (level() - left.mean) / (right.mean - left.mean);
+    const bool is_tied = left.mean == level() || right.mean == level();  // Perhaps over a whole stretch.
+    const double share = step || is_tied ? 0.5 : (level() - left.mean) / (right.mean - left.mean);
     const double runs = std::max({least_runs(), floor_runs_, round_runs(std::min(left.runs, right.runs))});
     line_->ask(u(a) + width / 2, width, runs);
     if (!logistic_ && std::abs(share - 0.5) > 0.05)

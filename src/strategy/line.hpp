@@ -26,7 +26,7 @@ struct Site : Reading {
 
 /// No point is asked for twice, so a search can be replayed from the values that an archive ends up with.
 /// A site that needs more runs, or more than one point may take, gets them from further points that differ
-/// from it in the eleventh digit. Among whole numbers there are none, so there each probe takes all runs.
+/// from it in the tenth digit. Among whole numbers there are none, so there each probe takes all runs.
 class Line {
  public:
   explicit Line(const SearchGoal& goal) : goal_(goal) {}

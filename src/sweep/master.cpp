@@ -30,6 +30,7 @@ class Master {
   }
 
   SweepOutcome run(StopToken stop) {
+    if (const std::string opening = workload_.steer({}); !opening.empty()) store(opening);
     while (true) {
       if (!stopping_ && (stop.requested() || workers_.wants_stop() || error_)) {
         stopping_ = true;
@@ -68,8 +69,10 @@ class Master {
     if (delivery.fate == Fate::stays) idle_.push_back(delivery.worker);
     states_changed_ = states_changed_ || delivery.fate == Fate::stopped || delivery.fate == Fate::lost;
     isolates_ = isolates_ || delivery.fate == Fate::lost;
+    const std::string decisions = workload_.steer(report.frames);
+    scheduler_.add(workload_.take_spans());
     hand_out();
-    if (!store(report.frames)) return;
+    if (!(decisions.empty() ? store(report.frames) : store(decisions + report.frames))) return;
     for (const std::string& path : report.spent_states) discard_file(path);
     for (const std::string& message : report.messages) hooks_.tell(message);
     for (const TaskProgress& task : report.tasks) {
@@ -97,7 +100,8 @@ class Master {
     now.elapsed_seconds = clock_.seconds();
     now.failed_points = scheduler_.failed_points();
     double spent = scheduler_.seconds_spent();
-    double left = scheduler_.seconds_left();
+    const auto work_done = static_cast<double>(done_.runs_done + done_.theories_done);
+    double left = scheduler_.seconds_left() + workload_.work_ahead() * spent / std::max(work_done, 1.0);
     for (std::size_t worker = 0; worker < busy_since_.size(); ++worker) {
       const double elapsed = busy_since_[worker] ? busy_since_[worker]->seconds() : 0;
       const double expected = scheduler_.seconds_of(worker);

@@ -42,6 +42,13 @@ Scheduler::Scheduler(std::deque<CostedSpan> spans, std::size_t workers)
   }
 }
 
+void Scheduler::add(const std::deque<CostedSpan>& spans) {
+  for (const CostedSpan& span : spans) {
+    if (span.plan >= calibrations_.size()) calibrations_.resize(span.plan + 1);
+    account(waiting_.emplace_back(span), 1);
+  }
+}
+
 void Scheduler::Calibration::record(double measured_seconds, double estimated_seconds) {
   measured += measured_seconds;
   estimated += estimated_seconds;

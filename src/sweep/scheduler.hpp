@@ -30,6 +30,9 @@ class Scheduler {
  public:
   Scheduler(std::deque<CostedSpan> spans, std::size_t workers);
 
+  /// Work that has come up since. It waits behind what there is.
+  void add(const std::deque<CostedSpan>& spans);
+
   /// For an idle worker; without tasks if there is nothing to hand out now. Tasks lack their engine and
   /// values.
   Bundle assign(std::size_t worker);

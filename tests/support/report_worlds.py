@@ -25,7 +25,11 @@ SMALLER, MADE_TRUE = (
 
 
 def shrink(block):
-    """Fewer runs, shorter ones, and no large networks."""
+    """Fewer runs, shorter ones, no large networks, and coarse searches."""
+    if "search" in block:
+        block["search"] |= {"budget": 400, "tolerance": "10%"}
+    if "refine" in block:
+        block["refine"]["levels"] = 1
     if isinstance(block.get("N"), list):
         block["N"] = [size for size in block["N"] if size <= 1000] or [1000]
     for key, most in {"runs": 8, "N": 1000, "horizon": 10, "t_max": 20000}.items():
