@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, cast
 
+from .adaptive import found_table, limits_table
 from .archive import FilePath, provenance, read_runs, read_study, studies
 from .conditions import split_names
 from .errors import ArchiveError, InputError
@@ -21,7 +22,17 @@ if TYPE_CHECKING:
     import xarray as xr
     from matplotlib.figure import Figure
 
-__all__ = ["ArchiveError", "InputError", "load", "load_frame", "plot", "provenance", "studies"]
+__all__ = [
+    "ArchiveError",
+    "InputError",
+    "extrapolate",
+    "found",
+    "load",
+    "load_frame",
+    "plot",
+    "provenance",
+    "studies",
+]
 __version__ = "1.0.0"
 
 Words = str | Sequence[str]
@@ -70,6 +81,24 @@ def load_frame(
     return cast("pd.DataFrame", read_study(path, study, runs=False).table(where=_listed(where)))
 
 
+def found(path: FilePath, study: str | None = None, *, where: Words = ()) -> pd.DataFrame:
+    """A row for each search, as `etasweep query --found` prints it."""
+    return cast("pd.DataFrame", found_table(read_study(path, study, runs=False), _listed(where)))
+
+
+def extrapolate(
+    path: FilePath,
+    study: str | None = None,
+    *,
+    over: str | None = None,
+    exponent: float | str | None = None,
+    quantity: Words = (),
+    where: Words = (),
+) -> pd.DataFrame:
+    """The limits that `etasweep extrapolate` prints. It needs the program, and warns of poor fits."""
+    return cast("pd.DataFrame", limits_table(path, study, over, exponent, _listed(where), _names(quantity)))
+
+
 def plot(
     path: FilePath,
     study: str | None = None,
@@ -83,6 +112,8 @@ def plot(
     log: Words = (),
     linear: Words = (),
     title: str | None = None,
+    extrapolate: str | None = None,
+    exponent: float | str | None = None,
 ) -> Figure:
     """The figure that `etasweep plot` draws with the options of the same names, as a pyplot figure."""
     # Importing matplotlib takes a second, which those who only load need not wait for.
@@ -101,5 +132,7 @@ def plot(
         log=_names(log),
         linear=_names(linear),
         title=title,
+        extrapolate=extrapolate,
+        exponent=exponent,
     )
     return cast("Figure", draw(read_study(path, study, runs=False), options, pyplot.figure).figure)

@@ -5,6 +5,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import h5py
@@ -13,6 +14,7 @@ import pandas as pd
 import xarray as xr
 
 from .errors import ArchiveError, InputError, unknown
+from .formerly import add_notation
 from .memory import require_room
 from .seal import check_seal
 from .study import Frame, Study
@@ -107,6 +109,9 @@ def _read_without_runs(name: str, group: Any) -> Study:
     datasets = {key: node for key, node in members.items() if _role(node) not in (None, "runs")}
     require_room(sum(node.size for node in datasets.values()), name, "'etasweep query' reads any size")
     variables = {key: _variable(key, node) for key, node in datasets.items()}
+    if group.file.attrs["format_version"] == 1:
+        for key, (_, _, about) in variables.items():
+            add_notation(attributes["model"], key, about)
     no_notes = np.full(len(datasets["point"]), "", object)  # Format 1 has none.
     variables.setdefault("note", (["point"], no_notes, {"role": "bookkeeping"}))
     for key, node in _members(members.get("network", {})).items():
@@ -114,7 +119,8 @@ def _read_without_runs(name: str, group: Any) -> Study:
             attributes[f"network_{key}"] = node[()]
     parameters = {key: variables.pop(key) for key in attributes["parameters"].split()}
     columns = {key: variables.pop(key) for key in attributes["columns"].split() if key in variables}
-    return Study(xr.Dataset(columns | variables, coords=parameters, attrs=attributes))
+    searches = _read_without_runs(name, members["found"]) if "found" in members else None
+    return Study(xr.Dataset(columns | variables, coords=parameters, attrs=attributes), searches=searches)
 
 
 def _role(node: Any) -> str | None:
@@ -158,7 +164,7 @@ def read_study(
     """One study as it is stored. `runs=False` leaves out the values of single runs, which may be large."""
     with _open(path) as file:
         name = _choose_study(path, _study_names(file), name)
-        study = _read_without_runs(name, file[name]).select(where)
+        study = replace(_read_without_runs(name, file[name]).select(where), path=os.fspath(path))
         return _with_runs(study, file[name]) if runs else study
 
 

@@ -29,7 +29,7 @@ def _parser() -> argparse.ArgumentParser:
     plot.add_argument("-o", "--output", type=Path)
     plot.add_argument("--where", action="append", default=[])
     plot.add_argument("--dpi", default="150")
-    for name in ("study", "x", "y", "title"):
+    for name in ("study", "x", "y", "title", "extrapolate", "exponent"):
         plot.add_argument(f"--{name}")
     for name in ("quantity", "lines", "panels", "log", "linear"):
         plot.add_argument(f"--{name}", action="extend", type=split_names, default=[])

@@ -1,7 +1,7 @@
 """One study in memory, in the archive's own shape: a list of points."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -25,6 +25,8 @@ class Study:
     """`data` has the dimension `point`, and each parameter as a coordinate along it."""
 
     data: Dataset
+    path: str = ""  # Of its archive.
+    searches: "Study | None" = None  # With a point for each.
 
     @property
     def name(self) -> str:
@@ -56,6 +58,22 @@ class Study:
         """The attributes of a parameter or column."""
         return dict(self.data.variables[name].attrs) if name in self.data.variables else {}
 
+    @property
+    def over(self) -> list[str]:
+        """The parameters that a search or a refinement chooses."""
+        return str(self.data.attrs.get("over", "")).split()
+
+    def notation(self, name: str) -> dict[str, Any]:
+        """The attributes of a parameter, or of a quantity's first column: its meaning, label and symbol."""
+        columns = (each.attrs for each in self.data.variables.values() if each.attrs.get("quantity") == name)
+        return self.about(name) or dict(next(columns, {}))
+
+    def parameter_meaning(self, meaning: str) -> str | None:
+        """The last parameter that is the study's size, say, or its rate."""
+        return next(
+            (name for name in self.parameters[::-1] if self.about(name).get("meaning") == meaning), None
+        )
+
     def aliases(self, name: str) -> dict[str, float]:
         """The words that stand for numbers of a parameter, such as fast for 0."""
         if name == "status":
@@ -79,7 +97,7 @@ class Study:
                 condition, {name: data.variables[name].values for name in flat}, self.aliases, self.axes
             )
             data = data.isel({data.variables[name].dims[0]: mask})
-        return Study(data)
+        return replace(self, data=data)
 
     def table(self, over: Sequence[str] = (), where: Iterable[str] = ()) -> Frame:
         """A row for each point, each time, and each index of the further dimensions `over`."""

@@ -25,7 +25,7 @@ def bounded(values: Any) -> Any:
 
 def is_skewed(rows: Frame, quantity: Quantity) -> bool:
     median = column(rows, quantity.median)
-    is_prone = quantity.name == "eg" or quantity.censored is not None
+    is_prone = quantity.meaning == "error" or quantity.censored is not None
     return is_prone and bool((column(rows, quantity.mean) > _SKEWED * median).any())
 
 
@@ -57,7 +57,7 @@ def _draw_runs(axes: Axes, rows: Frame, places: Any, quantity: Quantity, look: L
     has_median = np.isfinite(median)
     is_bound = np.where(has_median, censored >= 0.5, censored > 0)
     show_median = has_median & ~is_bound & ((censored > 0) | is_skewed(rows, quantity) | (not quantity.mean))
-    lacks_runs = (column(rows, "diverged") > 0) & (not quantity.is_fraction)
+    lacks_runs = (column(rows, quantity.diverged) > 0) & (not quantity.is_fraction)
     show_mean = np.isfinite(mean) & ~(censored > 0) & ~lacks_runs
 
     def marks(kind: str, values: Any, shown: Any, **style: Any) -> None:
@@ -96,7 +96,7 @@ def _draw_gaps(
 ) -> None:
     """Marks on the top edge where values diverge, and on the bottom edge where there are none yet."""
     values = np.array([column(rows, name) for name in quantity.columns])
-    diverged = (values > OVERFLOW).any(axis=0) | (column(rows, "diverged") > 0)
+    diverged = (values > OVERFLOW).any(axis=0) | (column(rows, quantity.diverged) > 0)
     pending = np.isnan(values).all(axis=0) & (column(rows, "status") != DONE)
     edge = {"transform": axes.get_xaxis_transform(), "linestyle": "", "clip_on": False}
     if diverged.any():
@@ -112,7 +112,8 @@ def _draw_gaps(
 def scale_values(axes: Axes, rows: Frame, quantity: Quantity, log: bool | None = None) -> None:
     """Sets the vertical scale so that it suits `rows`, which may be those of several panels."""
     values = finite(bounded(np.concatenate([column(rows, name) for name in quantity.columns])))
-    if quantity.name == "et":
+    is_error = quantity.meaning == "error"
+    if is_error and (values > 1e-20).any():
         values = values[values > 1e-20]  # A run that fits its examples exactly is left with rounding errors.
     if quantity.is_fraction and not log:
         axes.set_ylim(-0.04, 1.04)
@@ -120,7 +121,6 @@ def scale_values(axes: Axes, rows: Frame, quantity: Quantity, log: bool | None =
     if len(values) and values.min() < 0 < values.max():
         axes.axhline(0, color="#AAAAAA", linewidth=0.8, zorder=0)
     positive = values[values > 0]
-    is_error = quantity.name in ("eg", "et", "eg_early")
     # Only an error is 0 for having become too small to tell. Any other 0 is a result, and must be shown.
     suits_log = spans_decades(values) and (is_error or len(positive) == len(values))
     if not len(positive) or not (suits_log if log is None else log):

@@ -7,10 +7,11 @@ import matplotlib
 import numpy as np
 from matplotlib import colors, ticker
 
-from ..study import Frame
+from ..study import Frame, Study
 from .canvas import BOUNDARY, DIVERGED, MISSING, Axes
+from .filling import filled
 from .lines import OVERFLOW, bounded, column, is_skewed
-from .quantities import Quantity
+from .quantities import Quantity, theories_meaning
 from .scales import Axis, finite, spans_decades
 
 _MOST_VECTOR_CELLS = 4000  # More make a PDF or SVG slow to open, so they are drawn as an image.
@@ -35,7 +36,9 @@ class Shading:
         norm: Any
         if len(positive) and (spans_decades(values) and not quantity.is_fraction if log is None else log):
             high = (
-                min(positive.max(), 1e3 * max(1, positive.min())) if quantity.name == "eg" else positive.max()
+                min(positive.max(), 1e3 * max(1, positive.min()))
+                if quantity.meaning == "error"
+                else positive.max()
             )
             norm, palette = colors.LogNorm(max(positive.min(), 1e-14 * high), high, clip=True), "viridis"
         elif quantity.is_fraction or not len(values):
@@ -63,17 +66,23 @@ class Shading:
         return "measured" if measured else names.get(self.column, "theory")
 
 
-def draw_map(axes: Axes, rows: Frame, x: Axis, y: Axis, shading: Shading) -> None:
+def draw_map(axes: Axes, study: Study, rows: Frame, x: Axis, y: Axis, shading: Shading) -> None:
     rows = rows[np.isfinite(x.positions(rows)) & np.isfinite(y.positions(rows))]
     # Points of theory alone add to the boundary, and are not holes among measured cells.
     measured = rows[rows["runs_wanted"] > 0]
     cells = measured if len(measured) and shading.source != "theory" else rows
+    is_refined = study.data.attrs.get("strategy") == "refine" and not (x.words or y.words)
     if len(cells):
-        _draw_grid(axes, cells, x, y, shading)
+        needed = [name for name in (shading.column, shading.quantity.diverged) if name]
+        _draw_grid(axes, filled(cells, x.name, y.name, needed) if is_refined else cells, x, y, shading)
+        _mark_partial_cells(axes, cells, x, y, shading)
         x.dress(axes, "x")
         y.dress(axes, "y")
         axes.set(xlim=axes.dataLim.intervalx.copy(), ylim=axes.dataLim.intervaly.copy())
-        _draw_boundary(axes, rows, x, y, shading.quantity)
+        if study.parameter_meaning("rate") in (x.name, y.name) and theories_meaning(study, "boundary"):
+            _draw_critical_rates(axes, study, rows, x, y)
+        else:
+            _draw_contour(axes, study, rows, x, y, shading.quantity, is_refined=is_refined)
 
 
 def _draw_grid(axes: Axes, rows: Frame, x: Axis, y: Axis, shading: Shading) -> None:
@@ -88,7 +97,10 @@ def _draw_grid(axes: Axes, rows: Frame, x: Axis, y: Axis, shading: Shading) -> N
             _draw_cells(
                 axes, strip.iloc[np.argsort(y.positions(strip))], x_edges[index : index + 2], y, shading
             )
-    partial = np.fmax(column(rows, "diverged"), column(rows, shading.quantity.censored)) > 0
+
+
+def _mark_partial_cells(axes: Axes, rows: Frame, x: Axis, y: Axis, shading: Shading) -> None:
+    partial = np.fmax(column(rows, shading.quantity.diverged), column(rows, shading.quantity.censored)) > 0
     partial &= np.isfinite(bounded(column(rows, shading.column)))
     if partial.any() and not shading.quantity.is_fraction:
         places = x.positions(rows)[partial], y.positions(rows)[partial]
@@ -112,8 +124,8 @@ def _draw_cells(axes: Axes, rows: Frame, x_edges: Any, y: Axis, shading: Shading
     y_edges = _edges(np.unique(y.positions(rows)), y.log)
     shape = (len(y_edges) - 1, len(x_edges) - 1)
     values = column(rows, shading.column).reshape(shape)
-    all_diverged = column(rows, "diverged").reshape(shape) == 1
-    diverged = (np.abs(values) > OVERFLOW) | (all_diverged & (shading.quantity.name != "diverged"))
+    all_diverged = column(rows, shading.quantity.diverged).reshape(shape) == 1
+    diverged = (np.abs(values) > OVERFLOW) | (all_diverged & (shading.quantity.meaning != "divergence"))
     missing = np.isnan(values) & ~diverged
 
     def mesh(kind: str, cells: Any, **style: Any) -> None:
@@ -128,22 +140,35 @@ def _draw_cells(axes: Axes, rows: Frame, x_edges: Any, y: Axis, shading: Shading
             mesh(kind, np.where(cells, 1, np.nan), cmap=colors.ListedColormap([colour]))
 
 
-def _draw_boundary(axes: Axes, rows: Frame, x: Axis, y: Axis, quantity: Quantity) -> None:
-    """The critical rate where one axis is eta; else where theory's rate is 0, or its error the threshold."""
-    if x.words or y.words:
-        return
-    if "eta_c_theory" in rows and "eta" in (x.name, y.name):
-        other = y if x.name == "eta" else x
-        critical = rows.groupby(other.name)["eta_c_theory"].first()
+def _draw_critical_rates(axes: Axes, study: Study, rows: Frame, x: Axis, y: Axis) -> None:
+    other = y if x.name == study.parameter_meaning("rate") else x
+    names = [
+        name for name in theories_meaning(study, "boundary") if name in rows and not (x.words or y.words)
+    ]
+    for index, name in enumerate(names):
+        critical = rows.groupby(other.name)[name].first()
         if critical.notna().any():
             line = (critical.index.to_numpy(), critical.to_numpy())
-            axes.plot(*(line if other is x else line[::-1]), label="_boundary", **BOUNDARY)
+            kind = {"label": "_further_boundary", "linestyle": "--"} if index else {"label": "_boundary"}
+            axes.plot(*(line if other is x else line[::-1]), **kind, **BOUNDARY)
+
+
+def _draw_contour(
+    axes: Axes, study: Study, rows: Frame, x: Axis, y: Axis, quantity: Quantity, *, is_refined: bool
+) -> None:
+    """Where theory's error meets the threshold that a probability goes by; else where its growth is 0."""
+    if x.words or y.words:
         return
-    if quantity.name == "converged":
-        excess = np.log(np.clip(column(rows, "eg_theory") / column(rows, "threshold"), 1e-300, None))
+    error, growth = (next(iter(theories_meaning(study, each)), None) for each in ("error", "growth"))
+    threshold = study.parameter_meaning("threshold")
+    if quantity.meaning == "probability" and error and threshold:
+        excess = np.log(np.clip(column(rows, error) / column(rows, threshold), 1e-300, None))
     else:
-        excess = column(rows, "rate_theory")
-    grid = rows.assign(excess=np.clip(excess, -1e3, 1e3)).pivot(index=y.name, columns=x.name, values="excess")
+        excess = column(rows, growth)
+    rows = rows.assign(excess=np.clip(excess, -1e3, 1e3))
+    if is_refined:
+        rows = filled(rows, x.name, y.name, ["excess"])
+    grid = rows.pivot(index=y.name, columns=x.name, values="excess")
     if min(grid.shape) > 1 and (excess < 0).any() and (excess > 0).any():
         contours = axes.contour(grid.columns, grid.index, grid.to_numpy(), [0], linewidths=0)
         for segment in contours.allsegs[0]:

@@ -1,26 +1,19 @@
 """Decides what a figure shows: its quantities, and which parameters go on axes, lines and panels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..errors import InputError, unknown
 from ..grid import distinct, levels, swept, without_tied
 from ..study import Frame, Study
-from .quantities import Quantity, find_quantity, quantities
+from .quantities import Quantity, find_quantity, quantities, theories_meaning
 from .scales import finite
 
 MOST_LINES = 8
 MOST_PANELS = 16
 _MOST_MIXED_LINES = 6  # Where the lines differ in several parameters.
-
-_USUAL_QUANTITIES = {
-    "curve": ["eg", "et"],
-    "stability": ["rate", "unstable"],
-    "critical": ["eta_c"],
-    "stopping": ["t_early", "t_train", "eg_early"],
-}
 
 
 @dataclass(frozen=True)
@@ -36,6 +29,8 @@ class Options:
     log: Sequence[str] = ()
     linear: Sequence[str] = ()
     title: str | None = None
+    extrapolate: str | None = None
+    exponent: float | str | None = None
 
     def logarithmic(self, name: str) -> bool | None:
         """Whether the scale of a parameter or quantity is to be logarithmic; None to choose."""
@@ -55,6 +50,34 @@ class Plan:
     notes: list[str] = field(default_factory=list)  # What had to be left out.
 
 
+def quest_time(study: Study) -> list[str]:
+    """The condition that picks the time at which a curve was searched or refined."""
+    return [f"{study.time}={study.data.attrs['range'].split()[-1]}"] if study.time and study.over else []
+
+
+def sought_quantity(study: Study) -> Quantity:
+    words = str(study.data.attrs["goal"]).split()
+    column = words[0] if "=" in words else words[1]
+    part = find_quantity(study, column)
+    return part if part.theory == column else find_quantity(study, part.name)
+
+
+def with_quest(study: Study, options: Options) -> Options:
+    """Where the options leave it open, a search or refinement is drawn over its own axes and column."""
+    if not study.over:
+        return options
+    if not options.quantity:
+        sought = sought_quantity(study)
+        options = replace(options, quantity=[sought.name if sought.mean else sought.columns[0]])
+    placed = {options.x, options.y, *options.lines, *options.panels}
+    if study.time not in placed and not any(str(study.time) in each for each in options.where):
+        options = replace(options, where=[*options.where, *quest_time(study)])
+    if options.x or options.y or placed & set(study.over):
+        return options
+    axes = sorted(study.over[:2], key=lambda name: name == study.parameter_meaning("rate"))
+    return replace(options, x=axes[0], y=axes[1] if len(axes) > 1 and not options.lines else None)
+
+
 def make_plan(study: Study, options: Options) -> Plan:
     asked = [find_quantity(study, name) for name in options.quantity]
     further = _further_dimensions(study, asked)
@@ -71,7 +94,7 @@ def make_plan(study: Study, options: Options) -> Plan:
     x, y = _choose_axes(study, rows, options, {name: free[name] for name in free if name not in further})
     plan = Plan(rows, asked or _usual_quantities(study, rows, is_map=y is not None), x, y)
     plan.lines, plan.panels = list(options.lines), list(options.panels)
-    _place_the_rest(study, plan, [name for name in free if name not in (x, y)])
+    place_the_rest(study, plan, [name for name in free if name not in (x, y)])
     for placed in (plan.lines, plan.panels):
         followers = [(name, other) for name in placed for other in leaders.get(name, [])]
         placed += [
@@ -104,37 +127,55 @@ def _check_options(study: Study, options: Options, named: list[str], names: list
         raise InputError("a heat map (--y) has no lines; use --panels instead of --lines")
 
 
+def _is_about_stability(study: Study) -> bool:
+    """Whether it has a rate to vary, no time, and a theory of where that rate is too large."""
+    theories = theories_meaning(study, "boundary") + theories_meaning(study, "growth")
+    return bool(theories and study.parameter_meaning("rate") and not study.time)
+
+
 def _choose_axes(study: Study, rows: Frame, options: Options, free: dict[str, int]) -> tuple[str, str | None]:
     """Numbers with many values make the axes. `free` counts the values of what varies and has no place."""
     numbers = [name for name in free if rows[name].dtype.kind in "fiu" and rows[name].notna().all()]
     numbers.sort(key=lambda name: -free[name])
-    is_phase_diagram = study.measure == "stability" and free.get("eta", 0) >= 3
+    rate = study.parameter_meaning("rate")
+    is_phase_diagram = _is_about_stability(study) and free.get(str(rate), 0) >= 3
     if is_phase_diagram or (study.time in numbers and len(finite(rows[study.time].unique())) > 3):
-        first = "eta" if is_phase_diagram else str(study.time)
+        first = str(rate if is_phase_diagram else study.time)
         numbers.insert(0, numbers.pop(numbers.index(first)))
     taken = (options.y, *options.lines, *options.panels)
-    spare = [name for name in (study.time or "eta", *study.parameters) if name in rows and name not in taken]
+    spare = [
+        name for name in (study.time or str(rate), *study.parameters) if name in rows and name not in taken
+    ]
     x = options.x or [*numbers, *free, *spare][0]
     others = [name for name in numbers if name != x]
     if options.y or options.lines or not others:
         return x, options.y
-    if is_phase_diagram and x == "eta":
-        other = min(others, key=lambda name: (free[name] < 3, name in ("N", "scaling")))
+    if is_phase_diagram and x == rate:
+        lesser = [study.parameter_meaning(meaning) for meaning in ("size", "time_scale")]
+        other = min(others, key=lambda name: (free[name] < 3, name in lesser))
         return (other, x) if free[other] >= 3 and not options.x else (x, None)
     return x, others[0] if is_phase_diagram or free[others[0]] > MOST_LINES else None
 
 
 def _usual_quantities(study: Study, rows: Frame, *, is_map: bool) -> list[Quantity]:
-    known = {name: each for name, each in quantities(study).items() if set(each.columns) <= set(rows)}
-    usual = _USUAL_QUANTITIES.get(study.measure) or [name for name in known if not known[name].is_fraction]
-    if is_map:
-        usual = ["unstable", "converged", *usual]
-    present = [known[name] for name in usual if name in known]
+    known = [each for each in quantities(study).values() if set(each.columns) <= set(rows)]
+
+    def meaning(word: str) -> list[Quantity]:
+        return [each for each in known if each.meaning == word]
+
+    if _is_about_stability(study):
+        present = [each for each in known if each.sem]
+    else:
+        present = meaning("error") if study.time else meaning("boundary")
+    present = present or sorted(
+        (each for each in known if not each.is_fraction), key=lambda each: not each.censored
+    )
+    present = (meaning("probability") if is_map else []) + present or known
     filled = [each for each in present if each.has_values(rows)] or present
     return filled[: 1 if is_map else 4]
 
 
-def _place_the_rest(study: Study, plan: Plan, rest: list[str]) -> None:
+def place_the_rest(study: Study, plan: Plan, rest: list[str]) -> None:
     """Into lines while they stay legible, then into panels; and past that, shows evenly spaced values."""
     if plan.y is None and not plan.lines:
         for name in sorted(rest, key=lambda name: -distinct(plan.rows, [name])):

@@ -1,6 +1,6 @@
 """Gathers a study's columns into quantities: the theory, mean, error and median of one thing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import unknown
 from ..study import Frame, Study
@@ -17,7 +17,9 @@ class Quantity:
     median: str | None = None
     finite: str | None = None  # Theory at the point's own N, where `theory` is for infinite N.
     censored: str | None = None  # The fraction of runs whose value is only a lower bound.
+    diverged: str | None = None  # The fraction of runs that have diverged, and are missing from means.
     is_fraction: bool = False
+    meaning: str = ""
 
     @property
     def columns(self) -> list[str]:
@@ -35,6 +37,12 @@ def quantities(study: Study) -> dict[str, Quantity]:
         about = study.about(column)
         found.setdefault(about["quantity"], {})[about["statistic"]] = column
 
+    def meaning(name: str) -> str:
+        return str(study.notation(name).get("meaning", ""))
+
+    measured = {name: columns.get("mean") or columns.get("fraction") for name, columns in found.items()}
+    diverged = next((measured[name] for name in found if meaning(name) == "divergence"), None)
+
     def present(column: str) -> str | None:
         return column if column in study.data else None
 
@@ -42,15 +50,22 @@ def quantities(study: Study) -> dict[str, Quantity]:
         name: Quantity(
             name,
             theory=columns.get("theory"),
-            mean=columns.get("mean") or columns.get("fraction"),
+            mean=measured[name],
             sem=columns.get("sem"),
             median=columns.get("median"),
             finite=present(f"{name}_finite"),
             censored=study.about(columns["mean"]).get("censored_by") if "mean" in columns else None,
-            is_fraction="fraction" in columns or name == "unstable",
+            diverged=diverged,
+            is_fraction="fraction" in columns or meaning(name) in ("probability", "divergence"),
+            meaning=meaning(name),
         )
         for name, columns in found.items()
     }
+
+
+def theories_meaning(study: Study, meaning: str) -> list[str]:
+    """The theory columns of the quantities that are errors, say, or boundaries."""
+    return [each.theory for each in quantities(study).values() if each.meaning == meaning and each.theory]
 
 
 def find_quantity(study: Study, name: str) -> Quantity:
@@ -59,10 +74,13 @@ def find_quantity(study: Study, name: str) -> Quantity:
     if name in known:
         return known[name]
     for whole in known.values():
+        bare = Quantity(
+            whole.name, diverged=whole.diverged, is_fraction=whole.is_fraction, meaning=whole.meaning
+        )
         if name == whole.theory:
-            return Quantity(whole.name, theory=name, is_fraction=whole.is_fraction)
+            return replace(bare, theory=name)
         if name == whole.mean:
-            return Quantity(whole.name, mean=name, sem=whole.sem, is_fraction=whole.is_fraction)
+            return replace(bare, mean=name, sem=whole.sem)
         if name == whole.median:
-            return Quantity(whole.name, median=name, censored=whole.censored)
+            return replace(bare, median=name, censored=whole.censored)
     raise unknown("quantity", name, known)

@@ -68,7 +68,11 @@ class Axis:
     def of(study: Study, rows: Frame, name: str, log: bool | None = None) -> "Axis":
         values, _ = levels(study, name, rows[name].unique())
         label = axis_label(study, name)
-        if name == "eta" and "scaling" in rows and (rows["scaling"].astype(str) == "relative").all():
+        if (
+            name == study.parameter_meaning("rate")
+            and "scaling" in rows
+            and (rows["scaling"].astype(str) == "relative").all()
+        ):
             isotropic = "spectrum_exponent" not in rows or (rows["spectrum_exponent"] == 0).all()
             edge = r"(1+\sqrt{\alpha})^2" if isotropic else r"\xi_+"
             label = rf"relative rate $\eta\,{edge}$"

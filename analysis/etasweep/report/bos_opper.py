@@ -73,7 +73,7 @@ def figure_2(results: Results) -> Canvas:
         draw_series(axes, results.rows(FIG2, where, over="alpha").frame, x, medians, look)
         canvas.legend[label] = look.handle()
     x.dress(axes, "x")
-    axes.set(yscale="log", ylabel=axis_label(study, "t"))
+    axes.set(yscale="log", ylabel="training steps $t$")
     return canvas.finish()
 
 
