@@ -6,4 +6,4 @@ etasweep_module(driver
     machine.cpp
     memory.cpp
     sweep.cpp
-  PUBLIC etasweep_job etasweep_join etasweep_mpi etasweep_store)
+  PUBLIC etasweep_data etasweep_job etasweep_join etasweep_mpi etasweep_store)

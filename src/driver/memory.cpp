@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <bit>
 #include <filesystem>
+#include <map>
+#include <numeric>
 
 #include "archive/reader.hpp"
 #include "core/text.hpp"
+#include "data/table.hpp"
 #include "driver/machine.hpp"
 #include "models/columns.hpp"
 
@@ -23,6 +26,7 @@ constexpr double level_bytes = 64;   // For each distinct value of one.
 constexpr double most_batch_bytes = 30e6;
 constexpr double stack_bytes = 8 << 20;
 constexpr double other_threads = 4;
+constexpr std::size_t tables_held = 4;  // By a process, which drops the oldest.
 
 // A run that lasts longer saves its state, and holds a copy of that meanwhile.
 constexpr double seconds_before_saving = 1;
@@ -50,6 +54,19 @@ double index_bytes_of(const Study& study) {
     if (levels > 1) bytes += points * column_bytes + levels * level_bytes;
   }
   return bytes;
+}
+
+// A host holds each table once, whatever the number of its workers.
+void add_tables(const Study& study, std::map<std::string, double>& bytes) {
+  for (std::size_t column = 0; column < study.points.width(); ++column) {
+    const Parameter& parameter = study.header.schema()[column];
+    if (parameter.digest != data::digest_of) continue;
+    for (const double value : study.points.levels(column)) {
+      if (std::isnan(value)) continue;
+      const data::TableSummary table = data::summary_of(parameter.texts.at(value));
+      bytes[parameter.texts.at(value)] = static_cast<double>(table.rows * table.columns * sizeof(double));
+    }
+  }
 }
 
 double row_bytes_of(const Request& request, std::uint32_t runs) {
@@ -93,7 +110,9 @@ MemoryNeed MemoryNeed::of(const std::vector<Study>& studies, const std::string& 
   need.points_ = further_stored_points(studies, archive);
   need.index_bytes_ = need.points_ * point_bytes / 2;
   double most = 0;
+  std::map<std::string, double> tables;
   for (const Study& study : studies) {
+    add_tables(study, tables);
     need.points_ += static_cast<double>(study.points.size());
     need.index_bytes_ += index_bytes_of(study);
     const StudyHeader& header = study.header;
@@ -124,6 +143,14 @@ MemoryNeed MemoryNeed::of(const std::vector<Study>& studies, const std::string& 
         std::tie(most, need.study_, need.row_) = std::tuple(std::max(task, merging), &study, row);
     }
   }
+  std::vector<double> sizes;
+  for (const auto& [path, bytes] : tables) {
+    if (sizes.empty() || bytes > std::ranges::max(sizes)) need.largest_table_ = path;
+    sizes.push_back(bytes);
+  }
+  std::ranges::sort(sizes, std::greater());
+  sizes.resize(tables_held);
+  need.table_bytes_ = std::accumulate(sizes.begin(), sizes.end(), 0.0);
   return need;
 }
 
@@ -132,7 +159,8 @@ double MemoryNeed::rank_bytes(std::size_t threads) const {
 }
 
 double MemoryNeed::master_bytes(std::size_t threads) const {
-  return std::max(rank_bytes(threads), program_bytes + publication_bytes_) + index_bytes_ + batch_bytes_;
+  return std::max(rank_bytes(threads), program_bytes + publication_bytes_) + index_bytes_ + batch_bytes_ +
+         table_bytes_;
 }
 
 // A limit on the address space is each process's own, and counts what is mapped but never touched.
@@ -157,6 +185,10 @@ std::size_t MemoryNeed::workers_that_fit() const {
 std::string MemoryNeed::cause_and_hints(std::size_t threads, std::size_t processes) const {
   const double for_one_point =
       std::max(task_bytes_ * static_cast<double>(threads * processes), publication_bytes_);
+  if (table_bytes_ > std::max(index_bytes_, for_one_point)) {
+    return fmt::format("{} of that is for data, above all {}, so take fewer rows", format_bytes(table_bytes_),
+                       largest_table_);
+  }
   if (index_bytes_ > for_one_point) {
     return fmt::format("{} of that is for its {:.0f} points, so use fewer, or several archives",
                        format_bytes(index_bytes_), points_);

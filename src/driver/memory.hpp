@@ -44,6 +44,8 @@ class MemoryNeed {
   double batch_bytes_ = 0;        // The rows that a publication holds at once.
   double publication_bytes_ = 0;  // The blocks that it merges for the largest point.
   double task_bytes_ = 0;
+  double table_bytes_ = 0;
+  std::string largest_table_;
   const Study* study_ = nullptr;  // With the hungriest point, at `row_`.
   std::size_t row_ = 0;
 };

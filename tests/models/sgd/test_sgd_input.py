@@ -1,5 +1,6 @@
 """Data files and the shared parameters, as a job gives them."""
 
+import os
 import shutil
 
 import h5py
@@ -113,6 +114,14 @@ def test_a_label_that_is_not_last_is_pointed_out(etasweep):
     (etasweep.folder / "a.csv").write_text("label,a,b\n1,2,3")
     job = etasweep.job(model="sgd", measure="critical", params={"data": "a.csv"})
     assert "is its last column, 'b'; to use 'label'" in etasweep("run", job).stderr
+
+
+def test_a_file_beyond_the_jobs_memory_is_refused(etasweep):
+    np.save(etasweep.folder / "large.npy", np.ones((100_000, 100), np.int8))
+    job = etasweep.job(model="sgd", measure="curve", params={"data": "large.npy", **CURVE})
+    refused = etasweep("run", job, "--threads", 1, env=os.environ | {"SLURM_MEM_PER_NODE": "70"}, status=2)
+    assert "80.0 MB of that is for data, above all" in refused.stderr
+    assert "large.npy" in refused.stderr
 
 
 REFUSED = {
