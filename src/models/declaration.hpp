@@ -36,6 +36,8 @@ struct Declaration {
   std::string name;
   std::string description;
   int revision = 1;  ///< Raised by any change to the numbers that a seed gives.
+  int runs_since =
+      0;  ///< If the later revisions changed only the theory, the oldest whose runs are the same.
   std::vector<Parameter> parameters;
   std::vector<Measure> measures;
   std::vector<Dimension> dimensions;

@@ -104,6 +104,7 @@ void list_fields(Declaration& it, auto field) {
   field("name", it.name);
   field("description", it.description);
   field("revision", it.revision);
+  field("runs_since", it.runs_since);
   field("parameters", it.parameters);
   field("measures", it.measures);
   field("dimensions", it.dimensions);

@@ -15,6 +15,13 @@
 namespace etasweep {
 namespace {
 
+bool have_same_runs(const Declaration& declared, std::int64_t one, std::int64_t other) {
+  const auto is_covered = [&](std::int64_t revision) {
+    return revision >= declared.runs_since && revision <= declared.revision;
+  };
+  return one == other || (declared.runs_since > 0 && is_covered(one) && is_covered(other));
+}
+
 // Searched from the end, where the one that is wanted mostly is.
 template <class T>
 std::uint32_t interned(std::vector<T>& known, const T& value) {
@@ -134,16 +141,22 @@ std::vector<std::uint32_t> StudyState::apply(const Plan& plan, bool retry_failed
   std::vector<std::uint32_t> rows = join_points(plan.points, plan.parameters);
   const std::uint16_t recipe = recipe_index(plan.recipe);
   std::vector<bool> has_new_recipe(states.size());
+  std::vector<bool> keeps_blocks(states.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
     PointState& state = states[rows[i]];
+    const Recipe& old = recipes[state.recipe];
     has_new_recipe[rows[i]] = state.recipe != recipe;
+    keeps_blocks[rows[i]] = old.revision != plan.recipe.revision && old.times == plan.recipe.times &&
+                            have_same_runs(header.declaration(), old.revision, plan.recipe.revision);
     state.recipe = recipe;
     state.runs_wanted = std::max(state.runs, plan.runs[i]);
     if (state.runs == 0) state.engine = plan.engines[i];
     mark_staleness(state, plan.job_times);
     if (retry_failed) state.message = 0;
   }
-  std::erase_if(pieces, [&](const Piece& piece) { return has_new_recipe[piece.row]; });
+  std::erase_if(pieces, [&](const Piece& piece) {
+    return has_new_recipe[piece.row] && !(keeps_blocks[piece.row] && piece.end > 0);
+  });
   drop_unused_times(plan.recipe.times);
   return rows;
 }
@@ -214,7 +227,8 @@ Assembly StudyState::assemble(std::size_t row) const {
 
   const std::vector<double>& stored_times = time_sets[state.time_set];
   const bool same_times = state.has_values && !state.is_stale && stored_times == recipe.times;
-  if (same_times && state.revision == recipe.revision) assembly.first_run = state.runs;
+  if (same_times && have_same_runs(header.declaration(), state.revision, recipe.revision))
+    assembly.first_run = state.runs;
 
   const std::vector<Piece> own = covers(recipe.times, stored_times) ? pieces_of(row) : std::vector<Piece>();
   if (!same_times || theory_is_old) {
@@ -231,7 +245,8 @@ std::vector<Piece> StudyState::spare_blocks(std::size_t row, const Assembly& ass
   const PointState& state = states[row];
   const bool stored_runs_are_unlike =
       !assembly.replaces_runs &&
-      (time_sets[state.time_set] != recipe_of(row).times || state.revision != recipe_of(row).revision);
+      (time_sets[state.time_set] != recipe_of(row).times ||
+       !have_same_runs(header.declaration(), state.revision, recipe_of(row).revision));
   const std::uint32_t needless_up_to = stored_runs_are_unlike ? 0 : state.runs_wanted;
   std::vector<Piece> spare;
   for (const Piece& piece : pieces_of(row)) {

@@ -149,6 +149,18 @@ TEST_CASE("a new revision renews theory once, and never pools runs with an old o
   CHECK(archive.contents() == fresh_contents(model, model.study({1, 2}, 12)));
 }
 
+TEST_CASE("a revision of the theory alone leaves the runs to be added to") {
+  ToyModel model;
+  const ToyArchive archive(model);
+  archive.run(model.study({1, 2}, 8), {.publishes = GENERATE(false, true)});
+  model.declared.revision = 2;
+  model.declared.runs_since = 1;
+  work_done(model);
+  archive.run(model.study({1, 2}, 12));
+  CHECK(work_done(model) == std::pair(2, 8));
+  CHECK(archive.contents() == fresh_contents(model, model.study({1, 2}, 12)));
+}
+
 TEST_CASE("a later release with one more parameter and column takes over an archive and its journal") {
   ToyModel model;
   const ToyArchive archive(model);

@@ -20,12 +20,13 @@ class ToySimulation final : public Simulation {
     }
     const double x = request_.point["x"];
     if (model_.failing.contains(x)) throw std::runtime_error("the toy broke");
+    const int revision =
+        model_.declared.runs_since > 0 ? model_.declared.runs_since : model_.declared.revision;
     const std::vector<double>& times = request_.study.times;
     for (std::uint32_t i = 0; i < count_; ++i) {
       const std::string address =
           to_bytes(request_.study.stream_key(request_.point)) + to_bytes(first_run_ + i);
-      const double u =
-          static_cast<double>(hash64(address + to_bytes(model_.declared.revision)) >> 11) * 0x1p-53;
+      const double u = static_cast<double>(hash64(address + to_bytes(revision)) >> 11) * 0x1p-53;
       for (std::size_t t = 0; t < times.size(); ++t) {
         const bool diverged = times[t] >= 3 && u > 0.8;
         runs.of("diverged", i)[t] = diverged ? 1 : 0;
