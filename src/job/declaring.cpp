@@ -91,6 +91,12 @@ Declaration declare_study(Node& root, const Model& model, Problems& problems) {
     if (entry.key == "params") return learn(entry);
     return entry.key == "cases" ? with_children_edited(entry, learn) : entry;
   });
+  for (Parameter& parameter : declared.parameters) {
+    if (parameter.default_from.empty()) continue;
+    const Parameter& source =
+        declared.parameters[find_parameter(declared.parameters, parameter.default_from)];
+    parameter.texts.insert(source.texts.begin(), source.texts.end());
+  }
   declare_vars(root, declared, problems);
   return declared;
 }

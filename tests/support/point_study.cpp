@@ -8,7 +8,8 @@ namespace {
 
 std::shared_ptr<const Declaration> with_texts(Declaration declared, const Settings& settings) {
   for (Parameter& parameter : declared.parameters) {
-    const auto given = settings.find(parameter.name);
+    const auto given =
+        settings.find(settings.contains(parameter.name) ? parameter.name : parameter.default_from);
     const bool learns = parameter.type == ParameterType::text || parameter.type == ParameterType::file;
     if (learns && given != settings.end()) parameter.learn(given->second);
   }
