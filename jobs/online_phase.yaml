@@ -4,11 +4,11 @@
 #   etasweep run jobs/online_phase.yaml && etasweep plot online_phase.h5
 model: online
 measure: stability
-runs: 16
+runs: 32
 seed: 1
 params:
   eta: {from: 0.2, to: 5, step: 0.2}
   eta_w: {from: 0.2, to: 4, step: 0.2}
   scaling: [slow, 0.5, fast]
   N: 400
-  horizon: 40
+  horizon: 20 + 50/eta + 20/eta_w  # longer than the slowest mode takes to decay

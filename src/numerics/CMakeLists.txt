@@ -6,10 +6,14 @@ etasweep_module(root_search SOURCES root_search.cpp)
 etasweep_module(tracy_widom SOURCES tracy_widom.cpp)
 etasweep_module(polynomial_fit SOURCES polynomial_fit.cpp)
 etasweep_module(product SIMD_SOURCES product.cpp PRIVATE etasweep_highway etasweep_simd)
+etasweep_module(linear_solver SOURCES linear_solver.cpp PRIVATE etasweep_product)
+etasweep_module(discrete_laws
+  SOURCES discrete_law.cpp normal_sample.cpp transfer_operator.cpp
+  PRIVATE etasweep_core etasweep_linear_solver Boost::headers)
 
 etasweep_module(dynamics
   SOURCES equilibrium.cpp linear_algebra.cpp ode.cpp
-  PUBLIC etasweep_core
+  PUBLIC etasweep_core etasweep_linear_solver
   PRIVATE Eigen3::Eigen)
 # The matrices are small, and Eigen takes far longer to compile at -O3.
 set_source_files_properties(linear_algebra.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

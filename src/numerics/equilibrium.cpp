@@ -73,19 +73,24 @@ bool Equilibrium::solve(const std::vector<double>& guess, Matrix jacobian, doubl
 
 Equilibrium::Outcome Equilibrium::find(std::vector<double> start) {
   OdeSolver solver(flow_, start,
-                   {.tolerance = 1e-8, .resting_tolerance = 1e-10, .max_evaluations = 50'000, .stop = stop_});
+                   {.tolerance = 1e-8,
+                    .resting_tolerance = 1e-10,
+                    .steps_between_reviews = 25,
+                    .max_evaluations = std::min<std::uint64_t>(max_evaluations_, 50'000),
+                    .stop = stop_});
   std::vector<double> x = std::move(start);
   // Newton's method finds any root, so it only finishes what the flow has all but done.
   for (int doubling = 0; doubling <= 36; ++doubling) {
     const std::vector<double> earlier = x;
-    while (solver.time() < std::ldexp(1, doubling)) {
-      if (!solver.step()) return Outcome::none;
-    }
+    bool goes_on = true;
+    while (goes_on && solver.time() < std::ldexp(1, doubling)) goes_on = solver.step();
     x = solver.state();
+    if (!goes_on) break;
     if (relative_distance(x, earlier) > 0.1 || !solve(x, jacobian_of(flow_, 0, x), 1e-3)) continue;
     if (keep()) return Outcome::stable;
     if (relative_distance(x_, x) < 1e-7) return Outcome::unstable;
   }
+  x_ = x;
   return Outcome::none;
 }
 

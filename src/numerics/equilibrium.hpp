@@ -8,12 +8,13 @@ namespace etasweep {
 class Equilibrium {
  public:
   /// The flow's rates should be at most of order 1. It must not depend on t, and must outlive this.
-  Equilibrium(OdeSystem& flow, StopToken stop) : flow_(flow), stop_(stop) {}
+  Equilibrium(OdeSystem& flow, StopToken stop, std::uint64_t max_evaluations = 50'000)
+      : flow_(flow), stop_(stop), max_evaluations_(max_evaluations) {}
 
   enum class Outcome { stable, unstable, none };
 
   /// Follows the flow from `start` to its end, which is unstable only if the start lies on a set, such as one
-  /// of symmetric states, that the flow does not leave.
+  /// of symmetric states, that the flow does not leave. If there is no end, point() is as far as it came.
   Outcome find(std::vector<double> start);
 
   /// Solves F = 0 anew after F has changed, near the point that was last kept. False if there is no such
@@ -30,6 +31,7 @@ class Equilibrium {
 
   OdeSystem& flow_;
   StopToken stop_;
+  std::uint64_t max_evaluations_;
   std::vector<double> x_;
   std::vector<double> residual_;
   std::vector<double> kept_x_;

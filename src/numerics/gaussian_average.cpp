@@ -51,10 +51,10 @@ void embed(const Fields& fields, std::span<const std::size_t> chosen, long doubl
 
 class Product {
  public:
-  Product(const Fields& fields, std::span<const Factor> factors) {
+  Product(const Fields& fields, std::span<const GatedFactor> factors) {
     std::array<std::size_t, max_factors> chosen{};
     bool sharp = false;
-    for (const Factor& factor : factors) {
+    for (const GatedFactor& factor : factors) {
       const std::size_t variable =
           std::find(chosen.begin(), chosen.begin() + count_, factor.field) - chosen.begin();
       if (variable == count_) chosen[count_++] = factor.field;
@@ -197,7 +197,7 @@ class Product {
 
 }  // namespace
 
-double gaussian_average(const Fields& fields, std::span<const Factor> factors) {
+double gaussian_average(const Fields& fields, std::span<const GatedFactor> factors) {
   require(factors.size() <= max_factors, "a Gaussian average has at most eight factors");
   return Product(fields, factors).average();
 }

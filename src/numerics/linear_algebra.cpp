@@ -1,7 +1,6 @@
 #include "numerics/linear_algebra.hpp"
 
 #include <Eigen/Eigenvalues>
-#include <Eigen/LU>
 #include <algorithm>
 #include <limits>
 
@@ -55,39 +54,27 @@ std::vector<double> symmetric_eigenvalues(const Matrix& symmetric) {
   return decompose(symmetric, Eigen::EigenvaluesOnly).values;
 }
 
-double spectral_abscissa(const Matrix& square) {
-  constexpr double undefined = std::numeric_limits<double>::quiet_NaN();
-  if (square.rows() == 1) return square(0, 0);
+std::vector<double> eigenvalue_real_parts(const Matrix& square) {
   const Eigen::MatrixXd matrix = transpose_of(square);
-  if (!matrix.allFinite()) return undefined;
+  if (!matrix.allFinite()) return {};
   // The diagonal of the real Schur form holds the real parts, as the mean over each 2×2 block.
   const Eigen::RealSchur<Eigen::MatrixXd> schur(matrix, false);
-  if (schur.info() != Eigen::Success) return undefined;
+  if (schur.info() != Eigen::Success) return {};
   const Eigen::MatrixXd& form = schur.matrixT();
-  double largest = -std::numeric_limits<double>::infinity();
+  std::vector<double> parts;
   for (Eigen::Index i = 0; i < form.rows(); ++i) {
     const Eigen::Index first = i;
     if (i + 1 < form.rows() && form(i + 1, i) != 0) ++i;
-    largest = std::max(largest, (form(first, first) + form(i, i)) / 2);
+    parts.insert(parts.end(), i + 1 - first, (form(first, first) + form(i, i)) / 2);
   }
-  return largest;
+  std::sort(parts.rbegin(), parts.rend());
+  return parts;
 }
 
-struct LinearSolver::Factors {
-  Eigen::PartialPivLU<Eigen::MatrixXd> lu;
-};
-
-LinearSolver::LinearSolver(const Matrix& square) : factors_(std::make_unique<Factors>()) {
-  factors_->lu.compute(transpose_of(transposed(square)));
-}
-
-LinearSolver::~LinearSolver() = default;
-
-void LinearSolver::solve(std::span<double> b) const {
-  Eigen::VectorXd given(b.size());
-  std::copy(b.begin(), b.end(), given.data());
-  const Eigen::VectorXd solution = factors_->lu.solve(given);
-  std::copy_n(solution.data(), b.size(), b.begin());
+double spectral_abscissa(const Matrix& square) {
+  if (square.rows() == 1) return square(0, 0);
+  const std::vector<double> parts = eigenvalue_real_parts(square);
+  return parts.empty() ? std::numeric_limits<double>::quiet_NaN() : parts.front();
 }
 
 }  // namespace etasweep

@@ -1,8 +1,7 @@
 // Products and decompositions of Matrix. They are Eigen's, compiled once.
 #pragma once
 
-#include <memory>
-
+#include "numerics/linear_solver.hpp"
 #include "numerics/matrix.hpp"
 
 namespace etasweep {
@@ -20,21 +19,10 @@ SymmetricSpectrum symmetric_spectrum(const Matrix& symmetric);
 /// Falling.
 std::vector<double> symmetric_eigenvalues(const Matrix& symmetric);
 
-/// The largest real part of an eigenvalue of a square matrix; NaN if an entry is not finite.
+/// Of a square matrix, falling; none if an entry is not finite.
+std::vector<double> eigenvalue_real_parts(const Matrix& square);
+
+/// The largest of those, or NaN.
 double spectral_abscissa(const Matrix& square);
-
-/// An LU decomposition with partial pivoting.
-class LinearSolver {
- public:
-  explicit LinearSolver(const Matrix& square);
-  ~LinearSolver();
-
-  /// Overwrites b with A⁻¹ b, which is not finite if A is singular.
-  void solve(std::span<double> b) const;
-
- private:
-  struct Factors;
-  std::unique_ptr<Factors> factors_;
-};
 
 }  // namespace etasweep

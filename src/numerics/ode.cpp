@@ -13,8 +13,7 @@ namespace {
 /// The order of the implicit method, and the number of its Euler sequences.
 constexpr std::size_t implicit_order = 6;
 
-/// The implicit method is tried at this interval of explicit steps, on systems up to this size.
-constexpr std::uint64_t steps_between_reviews = 100;
+/// The implicit method is tried on systems up to this size.
 constexpr std::size_t max_implicit_size = 400;
 
 /// The most that an explicit step times the system's fastest rate may be. The method is stable up to 6, but
@@ -87,7 +86,9 @@ bool OdeSolver::compute_stage(std::size_t stage, double t, const Vector& y, doub
 double OdeSolver::scaled_norm(const Vector& error, double relative, double absolute) const {
   double sum = 0;
   for (std::size_t i = 0; i < error.size(); ++i) {
-    const double scaled = error[i] / (absolute + relative * std::max(std::abs(y_[i]), std::abs(trial_[i])));
+    const double scaled =
+        error[i] /
+        (absolute + relative * std::max({std::abs(y_[i]), std::abs(trial_[i]), options_.least_size}));
     sum += scaled * scaled;
   }
   return std::sqrt(sum / static_cast<double>(error.size()));
@@ -100,7 +101,7 @@ double OdeSolver::explicit_step(double h) {
   double motion = 0;
   for (std::size_t i = 0; i < y_.size(); ++i)
     motion = std::max(motion, std::abs(trial_[i] - y_[i]) / (1 + std::abs(y_[i])));
-  const double least = options_.resting_tolerance;
+  const double least = std::max(options_.resting_tolerance, noise_);
   const double tolerance = std::max(least, options_.tolerance * std::min(1.0, 30 * motion));
   combine_stages(dop853::error5, dop853::end_stage, error_);
   const double fifth = h * scaled_norm(error_, tolerance, least);
@@ -143,11 +144,13 @@ double OdeSolver::implicit_step(double t, const Vector& y, double h) {
     error_[i] = table[0][i] - table[1][i];
   }
   // This is the error of the next lower order, and it carries the derivative's rounding a thousandfold.
-  return scaled_norm(error_, 3 * options_.tolerance, 3 * options_.tolerance);
+  const double tolerance = 3 * std::max(options_.tolerance, 100 * noise_);
+  return scaled_norm(error_, tolerance, tolerance);
 }
 
 bool OdeSolver::commit(double h) {
   if (!evaluate(t_ + h, trial_, stages_[dop853::end_stage]) || !system_.accept()) return false;
+  noise_ = system_.noise();
   previous_t_ = t_;
   t_ += h;
   previous_y_.swap(y_);
@@ -177,7 +180,8 @@ void OdeSolver::choose_method() {
   if (!implicit_ && steps_ % 4 == 3) estimate_fastest_rate();
   if (!implicit_ && h_ * fastest_rate_ > max_explicit_reach) h_ = max_explicit_reach / fastest_rate_;
   if (implicit_ && h_ < explicit_h_) implicit_ = false;
-  const bool at_review = steps_ > 0 && steps_ % steps_between_reviews == 0 && y_.size() <= max_implicit_size;
+  const bool at_review =
+      steps_ > 0 && steps_ % options_.steps_between_reviews == 0 && y_.size() <= max_implicit_size;
   if (!implicit_ && !at_review) return;
   jacobian_ = jacobian_of(system_, t_, y_, stages_[0]);
   evaluations_ += y_.size();
@@ -191,11 +195,11 @@ void OdeSolver::review_progress() {
     implicit_ = true;
     explicit_h_ = h_;
     h_ *= cost;
-  } else if (has_come_to_rest()) {
+  } else if (options_.may_rest && has_come_to_rest()) {
     t_ = infinity;
   }
   // A smooth system has few steps rejected; many mean that noise decides.
-  if (rejected_ > steps_between_reviews / 10 && options_.tolerance < options_.loosest_tolerance) {
+  if (rejected_ > options_.steps_between_reviews / 10 && options_.tolerance < options_.loosest_tolerance) {
     options_.tolerance *= 10;
     options_.resting_tolerance *= 10;
   }
@@ -220,18 +224,18 @@ bool OdeSolver::step() {
   if (std::isinf(t_)) return true;
   for (int rejections = 0; rejections < max_rejections && evaluations_ < options_.max_evaluations;
        ++rejections) {
-    const double h = h_;
+    const double h = system_.smooth_span(t_, h_);
+    const bool crosses_jump = h < h_ && h <= OdeSystem::least_span(t_);
     const double error = implicit_ ? implicit_step(t_, y_, h) : explicit_step(h);
     const double factor = 0.9 * std::pow(error, implicit_ ? -1.0 / implicit_order : -1.0 / 8);
-    if (error <= 1 && commit(h)) {
-      h_ *= std::min(factor, rejections == 0 ? 3.0 : 1.0);
-
+    if ((error <= 1 || (crosses_jump && !std::isnan(error))) && commit(h)) {
+      if (h == h_) h_ *= std::min(factor, rejections == 0 ? 3.0 : 1.0);
       return true;
     }
     // The edge of the region where the system is defined need not be found to the last digit.
     const bool inaccurate = error > 1;
     rejected_ += inaccurate ? 1 : 0;
-    h_ *= inaccurate ? std::max(factor, 0.2) : 0.25;
+    h_ = h * (inaccurate ? std::max(factor, 0.2) : 0.25);
     if (h_ < (inaccurate ? 1e-14 : 1e-8) * t_) break;
     if (implicit_ && h_ < explicit_h_) implicit_ = false;
   }

@@ -20,6 +20,14 @@ class OdeSystem {
   /// The point of the latest `derivative` is about to join the solution. A system that follows a branch of
   /// hidden variables moves on to it, or returns false if the branch has ended before it.
   virtual bool accept() { return true; }
+
+  /// The relative error of the latest derivative, where that can be above the tolerance.
+  virtual double noise() const { return 0; }
+
+  /// How much of a step from `t` is free of jumps in the system's own dependence on time. A jump itself is
+  /// crossed by a step of least_span, whose error is not looked at.
+  virtual double smooth_span(double /*t*/, double wanted) { return wanted; }
+  static double least_span(double t) { return 1e-13 * (1 + t); }
 };
 
 /// ∂slope/∂y by forward differences, or central ones if `slope`, the derivative at y, is empty. An entry is
@@ -36,7 +44,14 @@ struct OdeOptions {
   /// A noisy derivative may raise the tolerances, tenfold at a time, until this is reached.
   double loosest_tolerance = 0;
 
+  /// A component smaller than this is held to the error that one of this size may have.
+  double least_size = 0;
+
+  /// The implicit method is tried at this interval of explicit steps.
+  std::uint64_t steps_between_reviews = 100;
+
   std::uint64_t max_evaluations = 5'000'000;
+  bool may_rest = true;  ///< False if a solution that stands still may move again later.
   StopToken stop;
 };
 
@@ -56,6 +71,7 @@ class OdeSolver {
   /// The end of the latest step: infinite once the solution has come to rest.
   double time() const { return t_; }
   const std::vector<double>& state() const { return y_; }
+  bool is_spent() const { return evaluations_ >= options_.max_evaluations; }
 
  private:
   using Vector = std::vector<double>;
@@ -82,6 +98,7 @@ class OdeSolver {
   std::uint64_t evaluations_ = 0;
   std::uint64_t steps_ = 0;
   bool defined_ = true;
+  double noise_ = 0;  ///< At the start of the step.
 
   double t_ = 0;
   double previous_t_ = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
+#include <mutex>
 
 #include "numerics/orthant.hpp"
 
@@ -16,9 +18,7 @@ struct ErfComponent {
 
 /// g(z) = Σ weight · erf(gain · z/√2). Each term is a sign smoothed by noise of variance s = 1/gain², so its
 /// slope is twice a smoothed delta, and its curvature −z/s times that.
-ActivationForm sigmoid(std::string name, double (*function)(double),
-                       std::initializer_list<ErfComponent> components) {
-  ActivationForm form{.name = std::move(name), .function = function};
+void expand_as_erfs(ActivationForm& form, std::initializer_list<ErfComponent> components) {
   for (const auto [weight, gain] : components) {
     const double s = 1 / (gain * gain);
     form.value.push_back({.weight = weight, .gate = Gate::sign, .smoothing = s});
@@ -26,40 +26,55 @@ ActivationForm sigmoid(std::string name, double (*function)(double),
     form.curvature.push_back(
         {.weight = -2 * weight / s, .linear = true, .gate = Gate::delta, .smoothing = s});
   }
-  return form;
 }
 
 /// The logistic law is a scale mixture of normal laws, so tanh is a mixture of erfs. These eight, the minimax
 /// fit of Monahan and Stefanski (1992), are within 5e-9 of tanh on the whole line.
-ActivationForm tanh_form() {
-  return sigmoid("tanh", [](double z) { return std::tanh(z); },
-                 {{0.003246343272134, 2 * 1.365340806296348},
-                  {0.051517477033972, 2 * 1.059523971016916},
-                  {0.195077912673858, 2 * 0.830791313765644},
-                  {0.315569823632818, 2 * 0.650732166639391},
-                  {0.274149576158423, 2 * 0.508135425366489},
-                  {0.131076880695470, 2 * 0.396313345166341},
-                  {0.027912418727972, 2 * 0.308904252267995},
-                  {0.001449567805354, 2 * 0.238212616409306}});
+void expand_tanh(ActivationForm& form) {
+  expand_as_erfs(form, {{0.003246343272134, 2 * 1.365340806296348},
+                        {0.051517477033972, 2 * 1.059523971016916},
+                        {0.195077912673858, 2 * 0.830791313765644},
+                        {0.315569823632818, 2 * 0.650732166639391},
+                        {0.274149576158423, 2 * 0.508135425366489},
+                        {0.131076880695470, 2 * 0.396313345166341},
+                        {0.027912418727972, 2 * 0.308904252267995},
+                        {0.001449567805354, 2 * 0.238212616409306}});
 }
 
-ActivationForm relu_form() {
-  return {.name = "relu",
-          .function = [](double z) { return std::max(z, 0.0); },
-          .value = {{.linear = true, .gate = Gate::step}},
-          .slope = {{.gate = Gate::step}},
-          .curvature = {{.gate = Gate::delta}}};
+/// g(z) = offset + tilt·z + (jump + bend·z) θ(z).
+void expand_straight(ActivationForm& form) {
+  const Activation& g = *form.function;
+  const auto rounded = [](double value) { return std::round(value * 1e12) / 1e12; };
+  const double tilt = rounded(g.at(-1)[0] - g.at(-2)[0]);
+  const double offset = rounded(g.at(-1)[0] + tilt);
+  const double bend = rounded(g.at(2)[0] - g.at(1)[0] - tilt);
+  const double jump = rounded(g.at(1)[0] - offset - tilt - bend);
+  form.value = {{offset}, {tilt, true}, {jump, false, Gate::step}, {bend, true, Gate::step}};
+  form.slope = {{tilt}, {jump, false, Gate::delta}, {bend, false, Gate::step}};
+  form.curvature = {{bend, false, Gate::delta}};
+  for (Expansion* terms : {&form.value, &form.slope, &form.curvature})
+    std::erase_if(*terms, [](const Term& term) { return term.weight == 0; });
 }
 
-ActivationForm linear_form() {
-  return {.name = "linear",
-          .function = [](double z) { return z; },
-          .value = {{.linear = true}},
-          .slope = {Term{}}};
+ActivationForm make_form(const Activation& g) {
+  ActivationForm form{.function = &g};
+  if (form.is("erf")) expand_as_erfs(form, {{1, 1}});
+  if (form.is("tanh")) expand_tanh(form);
+  if (g.core == 0) expand_straight(form);
+
+  const auto holds = [&](double scale, double factor) {
+    return std::ranges::all_of(std::array{-7.1, -1.3, -0.37, 0.23, 0.9, 2.9, 6.7}, [&](double x) {
+      return std::abs(g.at(scale * x)[0] - factor * g.at(x)[0]) <=
+             1e-11 * (1 + std::abs(factor * g.at(x)[0]));
+    });
+  };
+  form.is_even = holds(-1, 1);
+  if (holds(2, std::exp2(g.growth))) form.homogeneity = g.growth;
+  return form;
 }
 
 /// Sums over the terms of product[depth] and all later functions; `factors` holds the earlier choices.
-double sum_over_terms(const Fields& fields, std::span<const Applied> product, std::span<Factor> factors,
+double sum_over_terms(const Fields& fields, std::span<const Applied> product, std::span<GatedFactor> factors,
                       std::size_t depth) {
   if (depth == product.size()) return gaussian_average(fields, factors);
   double sum = 0;
@@ -72,31 +87,34 @@ double sum_over_terms(const Fields& fields, std::span<const Applied> product, st
 
 }  // namespace
 
-const std::vector<ActivationForm>& activation_forms() {
-  static const std::vector<ActivationForm> forms = {sigmoid("erf", sign_mean, {{1, 1}}), relu_form(),
-                                                    linear_form(), tanh_form()};
-  return forms;
+const ActivationForm& form_of(std::string_view text) {
+  static std::mutex mutex;
+  static std::map<const Activation*, ActivationForm> forms;
+  const Activation& g = activation_named(text);
+  const std::scoped_lock lock(mutex);
+  const auto known = forms.find(&g);
+  return known != forms.end() ? known->second : forms[&g] = make_form(g);
 }
 
-const Expansion& identity_expansion() { return form_of(Activation::linear).value; }
+const Expansion& identity_expansion() {
+  static const Expansion identity = {{.linear = true}};
+  return identity;
+}
 
-double evaluate_sigmoid(const Expansion& function, double z) {
-  double sum = 0;
-  for (const Term& term : function) {
-    const double width = std::sqrt(term.smoothing);
-    const double gate = term.gate == Gate::sign ? sign_mean(z / width) : normal_density(z / width) / width;
-    sum += term.weight * (term.linear ? z : 1) * gate;
-  }
-  return sum;
+NormalPair pair_of(const Fields& fields, std::size_t a, std::size_t b) {
+  const Matrix& C = fields.covariance;
+  return {fields.mean[a], fields.mean[b], C(a, a), C(b, b), C(a, b)};
 }
 
 double average(const Fields& fields, std::span<const Applied> product) {
-  std::array<Factor, 8> factors;
+  std::array<GatedFactor, 8> factors;
   return sum_over_terms(fields, product, std::span(factors).first(product.size()), 0);
 }
 
 double activation_correlation(const Fields& fields, const ActivationForm& g, std::size_t a,
                               const ActivationForm& h, std::size_t b) {
+  if (!g.is_closed() || !h.is_closed())
+    return pair_averages(*g.function, *h.function, pair_of(fields, a, b)).value_value;
   if (!g.is_sigmoid() || !h.is_sigmoid()) return average(fields, {{&g.value, a}, {&h.value, b}});
   const Matrix& C = fields.covariance;
   const double determinant = std::max(C(a, a) * C(b, b) - C(a, b) * C(a, b), 0.0);

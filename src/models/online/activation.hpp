@@ -1,19 +1,16 @@
-// The activation functions, each written as a sum of terms whose Gaussian averages are closed.
+// The activations as this model needs them. Some are sums of terms whose Gaussian averages are closed.
 #pragma once
 
-#include <cstdint>
 #include <initializer_list>
 #include <string>
 #include <vector>
 
+#include "models/activations/averages.hpp"
 #include "numerics/gaussian_average.hpp"
 
 namespace etasweep::online {
 
-/// In the order of the choices of the parameter `activation`.
-enum class Activation : std::uint8_t { erf, relu, linear, tanh };
-
-/// weight · z^linear · gate(z + noise), as in Factor.
+/// weight · z^linear · gate(z + noise), as in GatedFactor.
 struct Term {
   double weight = 1;
   bool linear = false;
@@ -23,34 +20,38 @@ struct Term {
 
 using Expansion = std::vector<Term>;
 
-/// All that the theory knows of an activation g.
 struct ActivationForm {
-  std::string name;
-  double (*function)(double) = nullptr;
+  const Activation* function = nullptr;
+
+  // Only erf, tanh, and the functions that are straight on either side of 0 have these.
   Expansion value;      ///< g.
   Expansion slope;      ///< g′.
   Expansion curvature;  ///< g″.
 
+  /// The d for which g(cx) = cᵈ g(x) at every positive c, or 0. Such a unit can trade its length against w.
+  double homogeneity = 0;
+  bool is_even = false;
+
+  bool is(std::string_view name) const { return function->name == name; }
+  bool is_closed() const { return !value.empty(); }
+
   /// Whether g is a sum of terms weight · erf(z/√(2 smoothing)), for which there are faster formulas.
-  bool is_sigmoid() const { return value.front().gate == Gate::sign; }
-  bool is_mixture() const { return value.size() > 1; }
+  bool is_sigmoid() const { return is_closed() && value.front().gate == Gate::sign; }
+
+  /// Whether the terms are the many, and only approximate, erfs of tanh.
+  bool is_mixture() const { return is_sigmoid() && value.size() > 1; }
+
   /// g(−x) = −g(x), so that a unit with J, w and bias all negated computes the same function.
-  bool is_odd() const { return is_sigmoid() || value.front().gate == Gate::none; }
-  bool has_kink() const { return value.front().gate == Gate::step; }
+  bool is_odd() const { return function->is_odd; }
+  bool is_linear() const { return function->core == 0 && function->kinks.empty(); }
+  bool has_kink() const { return function->jumps(1); }
 };
 
-/// Indexed by Activation.
-const std::vector<ActivationForm>& activation_forms();
-
-inline const ActivationForm& form_of(Activation activation) {
-  return activation_forms()[static_cast<std::size_t>(activation)];
-}
+/// It lasts as long as the program. Throws as activation_named does.
+const ActivationForm& form_of(std::string_view text);
 
 /// The function z, for a bare field among the factors of an average.
 const Expansion& identity_expansion();
-
-/// The value at z of the expansion of a sigmoid, or of one of its derivatives.
-double evaluate_sigmoid(const Expansion& function, double z);
 
 /// A function applied to one field.
 struct Applied {
@@ -65,7 +66,10 @@ inline double average(const Fields& fields, std::initializer_list<Applied> produ
   return average(fields, std::span(product.begin(), product.size()));
 }
 
-/// ⟨g(z_a) h(z_b)⟩ for two activations.
+/// The law of two fields.
+NormalPair pair_of(const Fields& fields, std::size_t a, std::size_t b);
+
+/// ⟨g(z_a) h(z_b)⟩ for two activations: closed if both are.
 double activation_correlation(const Fields& fields, const ActivationForm& g, std::size_t a,
                               const ActivationForm& h, std::size_t b);
 

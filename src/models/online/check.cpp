@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <tuple>
 
 #include "core/text.hpp"
@@ -22,13 +21,8 @@ constexpr double max_examples = 0x1p53;
 /// 2 GB of weights in one run of the direct engine.
 constexpr double max_direct_weights = 0x1p28;
 
-/// The most fields that theory integrates over by quadrature.
-constexpr std::size_t max_quadrature_fields = 6;
-
-/// The most units, or fast variables, whose covariance theory solves for: the work grows as the sixth power.
-constexpr std::size_t max_stability_units = 32;
-
-bool is_linearised(std::string_view measure) { return measure == "stability" || measure == "critical"; }
+/// Checking an array takes the cube of this.
+constexpr double max_array_units = 512;
 
 std::string shape_text(std::size_t rows, std::size_t columns) {
   return columns == 0 ? "a list of " + counted(rows, "number") : fmt::format("a {}x{} matrix", rows, columns);
@@ -71,10 +65,6 @@ bool check_overlaps(const char* name, const Matrix& overlaps, Problems& problems
   return false;
 }
 
-bool start_is_semidefinite(const Setup& setup) {
-  return is_semidefinite(joint_fields(setup, setup.start).covariance);
-}
-
 void check_network(const Request& request, const Setup& setup, Problems& problems) {
   const auto given = [&](const char* name) { return request.network_array(name) != nullptr; };
   const bool teacher_exists = !given("T") || check_overlaps("T", setup.T, problems);
@@ -100,27 +90,73 @@ void check_network(const Request& request, const Setup& setup, Problems& problem
   }
 }
 
-void check_fixed_point(const std::string& measure, const Setup& setup, Problems& problems) {
-  if (setup.K != setup.M) {
-    problems.push_back(
-        {"M", fmt::format("K = {} and M = {}, but measure {} perturbs a student that equals its "
-                          "teacher, and so needs K = M",
-                          setup.K, setup.M, measure)});
+void check_texts(const Request& request, Problems& problems) {
+  for (const char* name : {"activation", "teacher_activation"}) {
+    const std::string& text = request.point.text(name);
+    const std::string problem = activation_problem(text, std::string_view(name) == "activation");
+    if (problem.empty()) continue;
+    problems.push_back({name, fmt::format("{} = '{}' {}", name, text, problem)});
+    break;
   }
-  if (setup.activation != setup.teacher_activation) {
-    problems.push_back({"teacher_activation",
-                        fmt::format("teacher_activation differs from activation, but measure {} perturbs a "
-                                    "student that equals its teacher; leave it out",
-                                    measure)});
+  try {
+    const Schedule schedule(request.point, "alpha");
+    const int samples = schedule.is_constant() || request.study.times.empty() ? 0 : 256;
+    for (int j = 0; j <= samples; ++j) {
+      const double alpha = j == 0 ? 0 : request.study.times.back() * j / samples;
+      if (schedule(alpha) >= -1e-12) continue;
+      throw InputError(
+          fmt::format("the schedule '{}' is negative at alpha = {}; max(0, ...) would stop it at 0",
+                      request.point.text("schedule"), format_number(alpha)));
+    }
+  } catch (const InputError& error) {
+    problems.push_back({"schedule", error.what()});
   }
-  for (const auto& [name, value] : {std::pair{"noise", setup.noise},
-                                    {"weight_decay", setup.weight_decay},
-                                    {"weight_decay_w", setup.weight_decay_w}}) {
-    if (value == 0) continue;
+}
+
+/// Runs start at the fixed point, and may not ask the theory where it is.
+void check_perturbed_runs(const std::string& measure, const Setup& setup, Problems& problems) {
+  if (setup.is_wide() &&
+      (setup.activation->is_linear() || (setup.activation->homogeneity > 0 && setup.trains_w()))) {
     problems.push_back(
-        {name, fmt::format("{} = {}, but measure {} needs the teacher to be a fixed point, which it "
-                           "is only without noise and decay; set it to 0 or use measure curve",
-                           name, value, measure)});
+        {"K",
+         fmt::format(
+             "K = {}, but runs take out the zero modes of this activation only up to K = {}; set runs to 0",
+             setup.whole_K, max_narrow_units)});
+  }
+  if (has_known_fixed_point(setup)) return;
+  const auto [key, cause] = [&]() -> std::pair<const char*, std::string> {
+    if (setup.noise != 0) return {"noise", fmt::format("noise = {}", setup.noise)};
+    if (setup.weight_decay != 0)
+      return {"weight_decay", fmt::format("weight_decay = {}", setup.weight_decay)};
+    if (setup.weight_decay_w != 0 && setup.trains_w())
+      return {"weight_decay_w", fmt::format("weight_decay_w = {}", setup.weight_decay_w)};
+    if (setup.activation != setup.teacher_activation)
+      return {"teacher_activation", "teacher_activation differs from activation"};
+    return {"M", fmt::format("K = {} and M = {}", setup.whole_K, setup.whole_M)};
+  }();
+  problems.push_back(
+      {key, fmt::format("{}, but the runs of measure {} perturb a student that equals its teacher, but for "
+                        "one silent sigmoid unit; set runs to 0 for the theory alone, or use measure curve",
+                        cause, measure)});
+}
+
+/// Where N ≤ K + M, the units cannot have any overlaps that are asked for.
+void check_crowding(const Request& request, const Setup& setup, Problems& problems) {
+  const std::size_t units =
+      setup.whole_K + (is_linearised(request.study.measure) ? setup.whole_K : setup.whole_M);
+  if (setup.N > static_cast<double>(units)) return;
+  if (request.engine == Engine::reduced || setup.N < 2 ||
+      (is_linearised(request.study.measure) && (setup.K != setup.M || setup.activation->is_linear() ||
+                                                (setup.activation->homogeneity > 0 && setup.trains_w())))) {
+    problems.push_back({"N", fmt::format("N = {}, but these runs need N > K + M = {}, so that the inputs "
+                                         "have room for student and teacher",
+                                         format_number(setup.N), units)});
+  }
+  for (const char* name : {"T", "Q0", "R0"}) {
+    if (request.network_array(name) == nullptr) continue;
+    problems.push_back({name, fmt::format("{} is a matrix, which runs can hold only for N > K + M = {}; "
+                                          "raise N, or give one number for its diagonal",
+                                          name, units)});
   }
 }
 
@@ -137,13 +173,15 @@ void check_plateau(const Setup& setup, Problems& problems) {
 }
 
 void check_run_size(const Request& request, const Setup& setup, Problems& problems) {
-  const auto units = static_cast<double>(setup.K + setup.M);
-  if (setup.N <= units) {
+  const auto units = static_cast<double>(setup.whole_K + setup.whole_M);
+  if (std::max(setup.whole_K, setup.whole_M) > max_run_units) {
+    const char* const name = setup.whole_K > max_run_units ? "K" : "M";
     problems.push_back(
-        {"N", fmt::format("N = {}, but runs need N > K + M = {}, so that the inputs have room for "
-                          "student and teacher",
-                          format_number(setup.N), setup.K + setup.M)});
+        {name, fmt::format("{} = {}, but runs have at most {} units; set runs to 0 for the theory alone",
+                           name, format_number(request.point[name]), max_run_units)});
+    return;
   }
+  check_crowding(request, setup, problems);
   if (request.engine == Engine::direct && setup.N * units > max_direct_weights) {
     problems.push_back(
         {"N", fmt::format("N = {} is too large for the direct engine, which holds at most 2^28 "
@@ -175,94 +213,35 @@ void check_size(const Request& request, const Setup& setup, Problems& problems) 
   }
 }
 
-std::string fluctuation_obstacle(const Setup& setup) {
-  const bool has_tanh = setup.activation == Activation::tanh || setup.teacher_activation == Activation::tanh;
-  if (setup.trains_w() && setup.trains_bias() && (has_tanh || setup.K + setup.M > 4)) {
-    return "fast scaling of w and biases together, with tanh or K + M > 4";
-  }
-  if (setup.trains_w() && has_tanh && setup.K + setup.M > max_quadrature_fields) {
-    return fmt::format("fast scaling of w with tanh and K + M > {}", max_quadrature_fields);
-  }
-  return {};
-}
-
 }  // namespace
 
 std::vector<Problem> check_point(const Request& request) {
   Problems problems;
   check_shapes(request, problems);
+  check_texts(request, problems);
   if (!problems.empty()) return problems;
+  for (const char* name : {"T", "v", "phi", "Q0", "R0", "w0", "bias0"}) {
+    if (request.network_array(name) && std::max(request.point["K"], request.point["M"]) > max_array_units)
+      return {{name, fmt::format("{} is an array, which a network may have only for up to {} units", name,
+                                 max_array_units)}};
+  }
 
-  const Setup setup = make_setup(request);
+  const Setup setup = sample_setup(request);
   const std::string& measure = request.study.measure;
   check_network(request, setup, problems);
   check_size(request, setup, problems);
-  if (is_linearised(measure)) check_fixed_point(measure, setup, problems);
+  if (is_linearised(measure) && request.engine != Engine::none)
+    check_perturbed_runs(measure, setup, problems);
   if (measure == "plateau") check_plateau(setup, problems);
-  if (setup.closure == Closure::exact) {
-    const std::string obstacle = exact_closure_obstacle(setup);
-    if (!obstacle.empty()) {
-      problems.push_back({"closure", "closure = exact, but " + obstacle + "; use closure auto or gaussian"});
-    }
+  if (setup.is_wide() && request.study.keeps("overlaps")) {
+    problems.push_back({"keep", fmt::format("overlaps can be kept only for up to {} units; leave them out",
+                                            max_narrow_units)});
   }
   return problems;
 }
 
-std::string exact_closure_obstacle(const Setup& setup) {
-  if (setup.scaling > 0) return {};
-  if (setup.trains_bias()) return "the moments of fast biases have no exact solution";
-  if (setup.trains_w() && setup.K + setup.M > max_quadrature_fields) {
-    return fmt::format("the higher moments of fast w are integrated only for K + M <= {}",
-                       max_quadrature_fields);
-  }
-  return {};
-}
-
-std::string theory_obstacle(const Setup& setup, std::string_view measure) {
-  const bool fluctuates = setup.scaling == 0 && setup.has_fast_variables();
-  if (is_linearised(measure)) {
-    const std::size_t groups = fluctuates && setup.trains_w() && setup.trains_bias() ? 2 : 1;
-    if (setup.K * groups <= max_stability_units) return {};
-    return fmt::format("the stability of more than {} units{}", max_stability_units / groups,
-                       groups > 1 ? " whose w and biases are both fast" : "");
-  }
-  const auto differ = [](const std::vector<double>& values) {
-    return std::adjacent_find(values.begin(), values.end(), std::not_equal_to<>()) != values.end();
-  };
-  if (measure == "plateau" &&
-      ((!setup.trains_w() && differ(setup.start.w)) || (!setup.trains_bias() && differ(setup.start.bias)))) {
-    return "the plateau of student units whose untrained w or biases differ";
-  }
-  if (setup.random_start && !start_is_semidefinite(setup)) {
-    return "a random start whose typical R is impossible beside Q0 and T";
-  }
-  return fluctuates ? fluctuation_obstacle(setup) : std::string();
-}
-
-bool plateau_drifts(const Setup& setup) {
-  return setup.activation == Activation::relu && setup.trains_w() && setup.weight_decay == 0;
-}
-
-std::string point_notice(const Request& request) {
-  const Setup setup = make_setup(request);
-  const std::string& measure = request.study.measure;
-  const std::string obstacle = theory_obstacle(setup, measure);
-  if (!obstacle.empty()) return "there is no theory for " + obstacle + "; its theory columns are NaN";
-  if (measure == "plateau" && plateau_drifts(setup)) {
-    return "relu units with trained w and no weight_decay lengthen for ever, so their plateau is no fixed "
-           "point; "
-           "eg_theory and escape_rate_theory are NaN";
-  }
-  const auto outlasts_horizon = [&](double rate) {
-    return rate > 0 && rate * std::pow(setup.N, 1 - setup.scaling) * setup.horizon < 2;
-  };
-  if (is_linearised(measure) && request.engine != Engine::none &&
-      (outlasts_horizon(setup.eta_w) || outlasts_horizon(setup.eta_bias))) {
-    return "at the smallest eta_w or eta_bias, w or the biases hardly move within the horizon, so chance "
-           "decides "
-           "the sign of a run's rate; raise horizon above 2 divided by that rate";
-  }
-  return {};
+bool start_is_semidefinite(const Setup& setup) {
+  return is_semidefinite(joint_fields(setup, setup.start).covariance);
 }
 
 }  // namespace etasweep::online

@@ -23,7 +23,8 @@ Parameter only_for(std::vector<std::string> measures, std::string reason, Parame
 }
 
 Parameter of_the_start(Parameter parameter) {
-  return only_for({"curve", "plateau"}, "it starts from the teacher itself", std::move(parameter));
+  return only_for({"curve", "plateau"}, "it starts from the fixed point that learning reaches",
+                  std::move(parameter));
 }
 
 Parameter readout(Parameter parameter) {
@@ -31,12 +32,9 @@ Parameter readout(Parameter parameter) {
   return parameter;
 }
 
-Parameter activation_parameter(std::string name, std::string description, std::string default_from = {}) {
-  Parameter parameter{.name = std::move(name),
-                      .description = std::move(description),
-                      .type = ParameterType::choice,
-                      .default_from = std::move(default_from)};
-  for (const ActivationForm& form : activation_forms()) parameter.choices.push_back(form.name);
+Parameter teacher_activation() {
+  Parameter parameter = activation_parameter("teacher_activation", "activation function of the teacher");
+  parameter.default_from = "activation";
   return parameter;
 }
 
@@ -109,12 +107,18 @@ std::vector<Parameter> online_parameters() {
                                  positive, 200))),
       only_for({"curve"}, "only a curve counts converged runs",
                readout(real_parameter("threshold", "eg below which a run has converged", positive, 0.001))),
-      activation_parameter("teacher_activation", "activation function of the teacher", "activation"),
+      teacher_activation(),
       only_for({"curve"}, "a fixed point needs a constant learning rate",
                real_parameter("eta_decay", "decay of the first layer's rate, as eta/(1 + eta_decay alpha)",
                               non_negative, 0)),
       only_for({"plateau"}, "it waits for no escape from a plateau",
                readout(real_parameter("alpha_max", "longest time to wait for the escape", positive, 1e4))),
+      only_for({"curve"}, "a fixed point needs a constant learning rate",
+               {.name = "schedule",
+                .description = "factor on the first layer's rate, as a formula in alpha",
+                .type = ParameterType::text,
+                .choices = {"1"},
+                .added_later = true}),
   };
 }
 
@@ -189,7 +193,10 @@ std::vector<Measure> online_measures() {
          .description = "alpha at which the units have specialised",
          .finite_size = FiniteSize::included,  // It grows as ln N, and has no limit.
          .censored_by = "censored"},
-        runs_alone("censored", "fraction of runs that have not escaped by alpha_max", Ensemble::fraction)}},
+        runs_alone("censored", "fraction of runs that have not escaped by alpha_max", Ensemble::fraction),
+        theory_alone("R", "overlap of a student unit with the first teacher unit on the plateau"),
+        theory_alone("Q", "squared length of a student unit on the plateau"),
+        theory_alone("C", "overlap of two student units on the plateau")}},
   };
 }
 
@@ -199,13 +206,18 @@ Declaration make_declaration() {
   return {
       .name = "online",
       .description = "on-line backpropagation in two-layer networks (Endres and Riegler)",
+      .revision = 2,
+      .runs_since = 1,
       .parameters = online_parameters(),
       .measures = online_measures(),
       // The modes are those of Q perpendicular to the teacher, of R, and of the slowly trained w and biases.
-      .dimensions = {{"unit", "K"},
-                     {"other_unit", "K"},
-                     {"teacher_unit", "M"},
-                     {"mode", "K*(K + 1)/2 + K*K + (scaling == 1)*K*((eta_w > 0) + (eta_bias > 0))"}}};
+      // A wide network lists only the top one.
+      .dimensions = {
+          {"unit", "K"},
+          {"other_unit", "K"},
+          {"teacher_unit", "M"},
+          {"mode",
+           "if(max(K, M) > 64, 1, K*(K + 1)/2 + K*M + (scaling == 1)*K*((eta_w > 0) + (eta_bias > 0)))"}}};
 }
 
 }  // namespace etasweep::online

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "models/online/activation.hpp"
 
@@ -11,9 +12,9 @@ namespace {
 
 /// The Hungarian method in O(rows²·columns). Each row is added along a shortest path of reassignments, found
 /// as by Dijkstra with prices on rows and columns that keep every reduced cost at or above 0.
-class Assignment {
+class HungarianSolver {
  public:
-  explicit Assignment(const Matrix& scores)
+  explicit HungarianSolver(const Matrix& scores)
       : scores_(scores),
         entry_(scores.columns()),
         row_price_(scores.rows()),
@@ -84,10 +85,13 @@ double unit_cosine(const Setup& setup, const OrderParameters& state, std::size_t
 
 /// −1 if, through an odd activation, student unit i imitates teacher unit n by pointing away from it; else 1.
 double imitation_sign(const Setup& setup, const OrderParameters& state, std::size_t i, std::size_t n) {
-  return form_of(setup.activation).is_odd() && state.w[i] * setup.v[n] < 0 ? -1 : 1;
+  return setup.activation->is_odd() && state.w[i] * setup.v[n] < 0 ? -1 : 1;
 }
 
-bool may_mirror_units(const Setup& setup) { return setup.trains_w() && form_of(setup.activation).is_odd(); }
+bool may_mirror_units(const Setup& setup) {
+  if (!setup.activation->is_even) return setup.trains_w() && setup.activation->is_odd();
+  return setup.trains_bias() || std::ranges::all_of(setup.start.bias, [](double bias) { return bias == 0; });
+}
 
 std::size_t nearest_teacher_unit(const Setup& setup, const OrderParameters& state, std::size_t i) {
   std::size_t nearest = 0;
@@ -98,7 +102,12 @@ std::size_t nearest_teacher_unit(const Setup& setup, const OrderParameters& stat
   return nearest;
 }
 
-double largest_centred_cosine(const Setup& setup, const OrderParameters& state) {
+// The last unit of a kind in a sample stands for many, whose means are those of the unit before it.
+double largest_centred_cosine(const Setup& setup, const OrderParameters& state,
+                              std::span<const double> row_counts) {
+  const std::span<const double> column_counts = std::span(setup.stands_for).subspan(setup.K);
+  const double rows = std::accumulate(row_counts.begin(), row_counts.end(), 0.0);
+  const auto columns = static_cast<double>(setup.whole_M);
   Matrix cosines(state.R.rows(), setup.M);
   std::vector<double> row_mean(cosines.rows());
   std::vector<double> column_mean(cosines.columns());
@@ -106,14 +115,17 @@ double largest_centred_cosine(const Setup& setup, const OrderParameters& state) 
   for (std::size_t i = 0; i < cosines.rows(); ++i) {
     for (std::size_t n = 0; n < cosines.columns(); ++n) {
       cosines(i, n) = unit_cosine(setup, state, i, n) * imitation_sign(setup, state, i, n);
-      row_mean[i] += cosines(i, n) / cosines.columns();
-      column_mean[n] += cosines(i, n) / cosines.rows();
+      if (setup.activation->is_even) cosines(i, n) = std::abs(cosines(i, n));
+      row_mean[i] += column_counts[n] * cosines(i, n) / columns;
+      column_mean[n] += row_counts[i] * cosines(i, n) / rows;
     }
-    mean += row_mean[i] / cosines.rows();
+    if (row_counts[i] > 1) row_mean[i] = row_mean[i - 1];
+    mean += row_counts[i] * row_mean[i] / rows;
   }
   double largest = 0;
   for (std::size_t i = 0; i < cosines.rows(); ++i) {
     for (std::size_t n = 0; n < cosines.columns(); ++n) {
+      if (column_counts[n] > 1) continue;
       largest = std::max(largest, std::abs(cosines(i, n) - row_mean[i] - column_mean[n] + mean));
     }
   }
@@ -123,12 +135,14 @@ double largest_centred_cosine(const Setup& setup, const OrderParameters& state) 
 }  // namespace
 
 double specialisation(const Setup& setup, const OrderParameters& state) {
-  const double full = largest_centred_cosine(setup, {.Q = setup.T, .R = setup.T, .w = setup.v});
-  return full > 1e-12 ? largest_centred_cosine(setup, state) / full
+  const std::span<const double> counts = setup.stands_for;
+  const double full =
+      largest_centred_cosine(setup, {.Q = setup.T, .R = setup.T, .w = setup.v}, counts.subspan(setup.K));
+  return full > 1e-12 ? largest_centred_cosine(setup, state, counts.first(setup.K)) / full
                       : 0;  // Equal teacher units offer no choice.
 }
 
-std::vector<std::size_t> best_assignment(const Matrix& scores) { return Assignment(scores).columns(); }
+std::vector<std::size_t> best_assignment(const Matrix& scores) { return HungarianSolver(scores).columns(); }
 
 std::vector<std::size_t> matched_order(const Setup& setup, const OrderParameters& state) {
   if (setup.K == 1) return {0};
@@ -160,7 +174,7 @@ OrderParameters match_units(const Setup& setup, const OrderParameters& state) {
     for (std::size_t n = 0; n < setup.M; ++n) matched.R(i, n) = sign[i] * state.R(order[i], n);
     for (std::size_t k = 0; k < setup.K; ++k)
       matched.Q(i, k) = sign[i] * sign[k] * state.Q(order[i], order[k]);
-    matched.w[i] = sign[i] * state.w[order[i]];
+    matched.w[i] = (setup.activation->is_even ? 1 : sign[i]) * state.w[order[i]];
     matched.bias[i] = sign[i] * state.bias[order[i]] + 0.0;  // An untrained bias stays 0, and not −0.
   }
   return matched;

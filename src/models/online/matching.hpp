@@ -11,6 +11,7 @@ namespace etasweep::online {
 ///
 /// Where w is trained and the activation is odd, a unit may also be mirrored (J, w and bias negated), and is
 /// if it points away from its teacher unit; for a spare unit that is the one it is most nearly parallel to.
+/// So may a unit with an even activation, whose w stays.
 OrderParameters match_units(const Setup& setup, const OrderParameters& state);
 
 /// The old number of each unit in that new order.

@@ -1,6 +1,7 @@
 #include "models/online/setup.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/error.hpp"
@@ -38,15 +39,13 @@ void resolve_start(const Request& request, Setup& setup) {
   }
 }
 
-}  // namespace
-
-Setup make_setup(const Request& request) {
+Setup setup_of_size(const Request& request, std::size_t K, std::size_t M) {
   const Point& point = request.point;
-  Setup setup{.K = static_cast<std::size_t>(point["K"]),
-              .M = static_cast<std::size_t>(point["M"]),
+  Setup setup{.K = K,
+              .M = M,
               .N = point["N"],
-              .activation = static_cast<Activation>(point["activation"]),
-              .teacher_activation = static_cast<Activation>(point["teacher_activation"]),
+              .activation = &form_of(point.text("activation")),
+              .teacher_activation = &form_of(point.text("teacher_activation")),
               .binary_inputs = point.choice("inputs") == "binary",
               .eta = point["eta"],
               .eta_w = point["eta_w"],
@@ -59,12 +58,72 @@ Setup make_setup(const Request& request) {
               .closure = static_cast<Closure>(point["closure"]),
               .horizon = point["horizon"],
               .threshold = point["threshold"],
-              .alpha_max = point["alpha_max"]};
+              .alpha_max = point["alpha_max"],
+              .stands_for = std::vector<double>(K + M, 1),
+              .whole_K = static_cast<std::size_t>(point["K"]),
+              .whole_M = static_cast<std::size_t>(point["M"])};
+  if (point.text("schedule") != "1") setup.schedule = std::make_shared<Schedule>(point, "alpha");
   setup.T = matrix_parameter(request, "T", setup.M, setup.M);
   setup.v = vector_parameter(request, "v", setup.M);
   setup.phi = vector_parameter(request, "phi", setup.M);
   resolve_start(request, setup);
   return setup;
+}
+
+}  // namespace
+
+Setup make_setup(const Request& request) {
+  return setup_of_size(request, static_cast<std::size_t>(request.point["K"]),
+                       static_cast<std::size_t>(request.point["M"]));
+}
+
+Setup sample_setup(const Request& request) {
+  const auto K = static_cast<std::size_t>(request.point["K"]);
+  const auto M = static_cast<std::size_t>(request.point["M"]);
+  const auto is_given = [&](const char* name) { return request.network_array(name) != nullptr; };
+  if (std::max(K, M) <= max_narrow_units ||
+      std::ranges::any_of(std::array{"T", "v", "phi", "Q0", "R0", "w0", "bias0"}, is_given))
+    return make_setup(request);
+
+  constexpr std::size_t of_a_kind = 8;
+  const std::size_t whole_pairs = std::min(K, M);
+  const std::size_t pairs = std::min(whole_pairs, of_a_kind);
+  const auto sampled = [&](std::size_t units) { return pairs + std::min(units - whole_pairs, of_a_kind); };
+  Setup setup = setup_of_size(request, sampled(K), sampled(M));
+  for (const auto& [first, units] : {std::pair{std::size_t{0}, K}, {setup.K, M}}) {
+    setup.stands_for[first + pairs - 1] += static_cast<double>(whole_pairs - pairs);
+    setup.stands_for[first + sampled(units) - 1] +=
+        static_cast<double>(units - sampled(units) - (whole_pairs - pairs));
+  }
+  return setup;
+}
+
+bool has_known_fixed_point(const Setup& setup) {
+  if (setup.activation != setup.teacher_activation || setup.noise != 0 || setup.weight_decay != 0 ||
+      (setup.weight_decay_w != 0 && setup.trains_w()))
+    return false;
+  const ActivationForm& g = *setup.activation;
+  const bool falls_silent = g.is_odd() && g.function->growth == 0 && !setup.trains_w() && !setup.is_wide();
+  return setup.whole_K == setup.whole_M || (setup.K == setup.M + 1 && falls_silent);
+}
+
+Setup with_teacher(Setup setup, const OrderParameters& student) {
+  setup.whole_M = setup.M = setup.K;
+  setup.T = student.Q;
+  setup.v = student.w;
+  setup.phi = student.bias;
+  setup.start = {student.Q, student.Q, student.w, student.bias};
+  setup.stands_for.assign(2 * setup.K, 1);
+  return setup;
+}
+
+Setup at_known_fixed_point(Setup setup) {
+  if (setup.K == setup.M) return setup;
+  OrderParameters student{.Q = Matrix(setup.K, setup.K), .w = setup.v, .bias = setup.phi};
+  for (std::size_t n = 0; n < setup.M; ++n) std::copy_n(&setup.T(n, 0), setup.M, &student.Q(n, 0));
+  student.w.push_back(setup.v.back());
+  student.bias.push_back(0);
+  return with_teacher(std::move(setup), student);
 }
 
 Fields joint_fields(const Setup& setup, const OrderParameters& state) {

@@ -28,7 +28,7 @@ Fields law_of(const std::vector<LinkedField>& linked) {
   return fields;
 }
 
-double average_given(double u, const LinkedField& field, const Factor& factor) {
+double average_given(double u, const LinkedField& field, const GatedFactor& factor) {
   const double mean = field.mean + field.shared * u;
   const double variance = field.own * field.own;
   const double width = std::sqrt(variance + factor.smoothing);
@@ -41,7 +41,7 @@ double average_given(double u, const LinkedField& field, const Factor& factor) {
 }
 
 /// The average of one factor on each field as an integral over u, graded towards where each field vanishes.
-double integral_over_shared(const std::vector<LinkedField>& linked, const std::vector<Factor>& factors) {
+double integral_over_shared(const std::vector<LinkedField>& linked, const std::vector<GatedFactor>& factors) {
   std::vector<double> edges;
   for (int j = -10; j <= 10; ++j) edges.push_back(j);
   for (const LinkedField& field : linked) {
@@ -54,7 +54,7 @@ double integral_over_shared(const std::vector<LinkedField>& linked, const std::v
   double sum = 0;
   for (std::size_t j = 0; j + 1 < edges.size(); ++j) {
     for (auto [u, weight] : gauss_panel(edges[j], edges[j + 1])) {
-      for (const Factor& factor : factors) weight *= average_given(u, linked[factor.field], factor);
+      for (const GatedFactor& factor : factors) weight *= average_given(u, linked[factor.field], factor);
       sum += weight * normal_density(u);
     }
   }
@@ -69,14 +69,14 @@ TEST_CASE("Gaussian averages equal an integral over a common factor, however clo
                                            {(0.25 + own) * offset, 1, 2 * own},
                                            {0.5 * offset, -0.5, own},
                                            {-1.5 * offset, 1.25, 0.5}};
-  const std::vector<Factor> kinds = {{.linear = true, .gate = Gate::step},
-                                     {.gate = Gate::step},
-                                     {.gate = Gate::sign, .smoothing = 1},
-                                     {.linear = true},
-                                     {.linear = true, .gate = Gate::delta, .smoothing = 0.3},
-                                     {.gate = Gate::delta, .smoothing = 1}};
+  const std::vector<GatedFactor> kinds = {{.linear = true, .gate = Gate::step},
+                                          {.gate = Gate::step},
+                                          {.gate = Gate::sign, .smoothing = 1},
+                                          {.linear = true},
+                                          {.linear = true, .gate = Gate::delta, .smoothing = 0.3},
+                                          {.gate = Gate::delta, .smoothing = 1}};
   for (std::size_t choice = 0; choice < 72; ++choice) {
-    std::vector<Factor> factors;
+    std::vector<GatedFactor> factors;
     for (std::size_t field = 0; field < 4; ++field) {
       factors.push_back(kinds[(choice + field * (choice / 6) / 2) % kinds.size()]);
       factors.back().field = field;
@@ -89,15 +89,15 @@ TEST_CASE("Gaussian averages equal an integral over a common factor, however clo
 
 TEST_CASE("Gaussian averages take repeated, equal and constant fields") {
   const Fields fields = law_of({{0, 2, 0}, {0, 2, 0}, {0, -1, 0}, {0.5, 0, 0}});
-  const auto relu = [](std::size_t field) { return Factor{field, true, Gate::step}; };
-  const auto average = [&](std::vector<Factor> factors) { return gaussian_average(fields, factors); };
+  const auto relu = [](std::size_t field) { return GatedFactor{field, true, Gate::step}; };
+  const auto average = [&](std::vector<GatedFactor> factors) { return gaussian_average(fields, factors); };
   CHECK_THAT(average({relu(0), relu(0), relu(0), relu(0)}), WithinRel(24.0, 1e-14));
   CHECK_THAT(average({relu(0), relu(1), relu(0), relu(1)}), WithinRel(24.0, 1e-13));
   CHECK_THAT(average({relu(0), relu(2)}), WithinAbs(0, 1e-13));
   CHECK_THAT(average({relu(0), relu(0), relu(3)}), WithinRel(1.0, 1e-14));
   CHECK(average({{0, false, Gate::delta}, relu(0)}) == 0);
   // erf(z/√2) of a standard normal is uniform on (−1, 1).
-  const Factor erf{2, false, Gate::sign, 1};
+  const GatedFactor erf{2, false, Gate::sign, 1};
   CHECK_THAT(average({erf, erf, erf, erf}), WithinRel(0.2, 1e-14));
 }
 

@@ -1,6 +1,5 @@
 etasweep_module(online_engines
   SOURCES
-    activations.cpp
     coordinates.cpp
     critical.cpp
     curve.cpp
@@ -9,7 +8,8 @@ etasweep_module(online_engines
     growth.cpp
     plateau.cpp
     reduced.cpp
+    wide.cpp
     zero_modes.cpp
   SIMD_SOURCES long_vectors.cpp reduced_step.cpp
   PUBLIC etasweep_online_setup etasweep_random etasweep_root_search
-  PRIVATE etasweep_highway)
+  PRIVATE etasweep_highway etasweep_product)

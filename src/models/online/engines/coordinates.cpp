@@ -83,7 +83,7 @@ Coordinates start_of(const Runs& runs, std::size_t run, Dynamics dynamics) {
 
 OrderParameters order_parameters(const Runs& runs, Snapshot snapshot) {
   return {.Q = std::move(snapshot.Q),
-          .R = row_overlaps(snapshot.along, runs.teacher),
+          .R = snapshot.R.rows() > 0 ? std::move(snapshot.R) : row_overlaps(snapshot.along, runs.teacher),
           .w = std::move(snapshot.w),
           .bias = std::move(snapshot.bias)};
 }
@@ -92,6 +92,7 @@ Matrix matrix_product(const Matrix& a, const Matrix& b) {
   Matrix product(a.rows(), b.columns());
   for (std::size_t i = 0; i < a.rows(); ++i) {
     for (std::size_t k = 0; k < a.columns(); ++k) {
+      if (a(i, k) == 0) continue;
       for (std::size_t j = 0; j < b.columns(); ++j) product(i, j) += a(i, k) * b(k, j);
     }
   }
@@ -129,11 +130,15 @@ Matrix triangular_factor(const Matrix& gram) {
   Matrix lower(gram.rows(), gram.rows());
   for (std::size_t i = 0; i < gram.rows(); ++i) {
     double left = gram(i, i);
+    std::vector<std::size_t> filled;  // A wide network's rows are all but empty.
     for (std::size_t j = 0; j < i; ++j) {
       if (lower(j, j) == 0) continue;
+      double shared = 0;
+      for (const std::size_t c : filled) shared += lower(i, c) * lower(j, c);
       const double most = std::sqrt(std::max(left, 0.0));
-      lower(i, j) = std::clamp((gram(i, j) - row_dot(lower, i, lower, j)) / lower(j, j), -most, most);
+      lower(i, j) = std::clamp((gram(i, j) - shared) / lower(j, j), -most, most);
       left -= lower(i, j) * lower(i, j);
+      if (lower(i, j) != 0) filled.push_back(j);
     }
     lower(i, i) = left > 1e-14 * gram(i, i) ? std::sqrt(left) : 0;
   }

@@ -18,7 +18,7 @@ class CurveMeasurement final : public Training {
   }
 
   bool read(std::uint64_t stop, std::size_t run, const OrderParameters& state, Values& values) override {
-    const Setup& setup = runs_.setup;
+    const Setup& setup = setup_of_run();
     const double eg = generalisation_error(setup, state);
     if (has_diverged(eg)) {
       for (std::size_t time = stop; time < times_.size(); ++time) {

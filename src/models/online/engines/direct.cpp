@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <array>
 
-#include "models/online/engines/activations.hpp"
 #include "models/online/engines/coordinates.hpp"
 #include "models/online/engines/long_vectors.hpp"
 #include "random/streams.hpp"
@@ -55,6 +54,7 @@ class DirectStudent final : public Students {
       if (seen_ % direct_block == 0) begin_block();
       const std::span<double> components(input_.data(), N_);
       setup_.binary_inputs ? inputs_.signs(components) : inputs_.normals(components);
+      present_step_ = runs_.step_at(step_, seen_);
       find_fields();
       dynamics_ == Dynamics::full ? take_full_step() : take_linearised_step();
     }
@@ -138,8 +138,8 @@ class DirectStudent final : public Students {
     for (std::size_t i = 0; i < K_; ++i) fields_[M_ + i] = long_dot(J(i), input_) + bias_[i];
   }
 
-  void activate(Activation activation, std::size_t first, std::size_t count) {
-    array_activation(activation)({&fields_[first], count}, &values_[first], &slopes_[first]);
+  void activate(const ActivationForm* activation, std::size_t first, std::size_t count) {
+    activation->function->apply({&fields_[first], count}, &values_[first], &slopes_[first]);
   }
 
   void take_full_step() {
@@ -165,8 +165,7 @@ class DirectStudent final : public Students {
   }
 
   void update_unit(std::size_t i, double delta, double w_gradient) {
-    const double step = step_ / (1 + setup_.eta_decay * static_cast<double>(seen_) / setup_.N);
-    long_update(J(i), 1 - step * setup_.weight_decay, step * delta, input_);
+    long_update(J(i), 1 - present_step_ * setup_.weight_decay, present_step_ * delta, input_);
     w_[i] += w_step_ * (w_gradient - setup_.weight_decay_w * w_[i]);
     bias_[i] += bias_step_ * delta;
   }
@@ -186,6 +185,7 @@ class DirectStudent final : public Students {
   RunStream orientation_, inputs_, noise_;
 
   // Working space for one example.
+  double present_step_ = 0;
   LongVector input_;
   std::vector<double> in_frame_, fields_, values_, slopes_;
 };

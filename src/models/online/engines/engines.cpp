@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "models/online/check.hpp"
 #include "models/online/engines/measures.hpp"
 #include "models/study.hpp"
 
@@ -14,19 +15,29 @@ namespace {
 constexpr std::chrono::milliseconds slice_length{10};
 constexpr double piece_seconds = 2e-4;
 
+/// Whether the direct engine takes its examples in blocks.
+bool is_blocked(const Setup& setup) {
+  return setup.is_wide() || setup.N <= static_cast<double>(setup.K + setup.M);
+}
+
 /// For one run of a full group.
 double example_seconds(const Setup& setup, Engine engine) {
-  const auto K = static_cast<double>(setup.K);
-  const auto M = static_cast<double>(setup.M);
+  const auto K = static_cast<double>(setup.whole_K);
+  const auto M = static_cast<double>(setup.whole_M);
   if (engine == Engine::reduced) return 1e-9 * (2 + 2.5 * (K + M) + K * (0.4 * M + 0.6 * K));
+  if (is_blocked(setup))
+    return 1e-9 * (100 + 8 * (K + M) +
+                   setup.N * (4 + 0.1 * K + (setup.binary_inputs || M > setup.N ? 0.05 * M : 0)));
   return 1e-9 * (80 + setup.N * ((setup.binary_inputs ? 0.15 : 1) + 0.1 * M + 0.2 * K));
 }
 
 /// For finding eg and matching the units once.
 double readout_seconds(const Setup& setup) {
-  const auto fields = static_cast<double>(setup.K + setup.M);
-  const auto terms =
-      static_cast<double>(std::max(setup.form(0).value.size(), setup.form(setup.K).value.size()));
+  const auto fields = static_cast<double>(setup.whole_K + setup.whole_M);
+  const auto terms_of = [](const ActivationForm& g) {
+    return g.is_closed() ? static_cast<double>(g.value.size()) : 8;
+  };
+  const double terms = std::max(terms_of(*setup.activation), terms_of(*setup.teacher_activation));
   return 5e-7 + 5e-8 * fields * fields * terms * terms;
 }
 
@@ -74,7 +85,8 @@ class SlicedSimulation final : public Simulation {
 }  // namespace
 
 Runs make_runs(const Request& request, std::uint32_t first_run, std::uint32_t count) {
-  Runs runs{.setup = make_setup(request),
+  const bool is_perturbed = is_linearised(request.study.measure);
+  Runs runs{.setup = is_perturbed ? at_known_fixed_point(make_setup(request)) : make_setup(request),
             .engine = request.engine,
             .key = request.study.stream_key(request.point),
             .first = first_run,
@@ -86,8 +98,17 @@ Runs make_runs(const Request& request, std::uint32_t first_run, std::uint32_t co
 }
 
 std::unique_ptr<Students> make_students(const Runs& runs, Dynamics dynamics, std::span<const double> eta) {
-  return runs.engine == Engine::reduced ? reduced_students(runs, dynamics, eta)
-                                        : direct_student(runs, dynamics, eta.front());
+  if (runs.engine == Engine::reduced) return reduced_students(runs, dynamics, eta);
+  return (is_blocked(runs.setup) ? wide_student : direct_student)(runs, dynamics, eta.front());
+}
+
+void Students::scale(std::size_t run, double factor) {
+  Snapshot student = snapshot(run);
+  for (const std::span<double> part :
+       {student.along.values(), std::span(student.w), std::span(student.bias)}) {
+    for (double& value : part) value *= factor;
+  }
+  replace(run, student, Matrix::diagonal(student.w.size(), student.w.size(), factor));
 }
 
 std::unique_ptr<Simulation> simulate(const Request& request, std::uint32_t first_run, std::uint32_t count) {
@@ -99,12 +120,15 @@ std::unique_ptr<Simulation> simulate(const Request& request, std::uint32_t first
 
 Cost simulation_cost(const Request& request) {
   if (request.engine == Engine::none) return {};
-  const Setup setup = make_setup(request);
-  const auto fields = static_cast<double>(setup.K + setup.M);
+  const Setup setup = sample_setup(request);
+  const auto fields = static_cast<double>(setup.whole_K + setup.whole_M);
   const bool reduced = request.engine == Engine::reduced;
-  const double numbers = reduced ? reduced_group * fields * (fields + 50) : setup.N * (fields + setup.K + 1);
+  const std::uint32_t group = !reduced ? 1 : setup.is_wide() ? reduced_group / 4 : reduced_group;
+  const auto K = static_cast<double>(setup.whole_K);
+  const double overlaps = 4 * fields * fields;
+  const double numbers = overlaps + (reduced ? group * fields * (K + 50) : setup.N * (fields + K + 1));
   return {.run_seconds = 2e-6 + run_seconds(request, setup),
-          .group = reduced ? reduced_group : 1,
+          .group = group,
           .memory_bytes = sizeof(double) * numbers};
 }
 

@@ -79,13 +79,7 @@ void GrowthTrial::rescale(bool every_run) {
     growth_[run] += std::isnan(norm) ? std::numeric_limits<double>::infinity() : std::log(norm);
     if (!std::isfinite(growth_[run])) continue;
 
-    const double factor = 1 / std::sqrt(norm);
-    Snapshot departure = students_->snapshot(run);
-    for (const std::span<double> part :
-         {departure.along.values(), std::span(departure.w), std::span(departure.bias)}) {
-      for (double& value : part) value *= factor;
-    }
-    students_->replace(run, departure, Matrix::diagonal(runs_.setup.K, runs_.setup.K, factor));
+    students_->scale(run, 1 / std::sqrt(norm));
   }
 }
 

@@ -100,7 +100,7 @@ class PlateauMeasurement final : public Training {
   }
 
   bool read(std::uint64_t stop, std::size_t run, const OrderParameters& state, Values& values) override {
-    const Setup& setup = runs_.setup;
+    const Setup& setup = setup_of_run();
     PlateauHistory& history = histories_[run];
     history.add_specialisation(alpha_at(stop), specialisation(setup, state));
     const bool ends = history.has_escaped() || alpha_at(stop) == setup.alpha_max;

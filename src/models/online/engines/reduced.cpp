@@ -12,7 +12,7 @@ ReducedState::ReducedState(const Runs& group, Dynamics kind)
       K(runs.setup.K),
       M(runs.setup.M),
       dynamics(kind),
-      activation(array_activation(runs.setup.activation)),
+      activation(*runs.setup.activation->function),
       w_step(runs.second_layer_step(runs.setup.eta_w)),
       bias_step(runs.second_layer_step(runs.setup.eta_bias)),
       step(1, runs.count),
@@ -41,8 +41,13 @@ class ReducedStudents final : public Students {
         noise_(runs.key, runs.first, runs.count, Purpose::noise) {
     for (std::size_t run = 0; run < runs.count; ++run) {
       state_.step[0][run] = eta[run] / runs.setup.N;
-      write(run, start_of(runs, run, dynamics));
     }
+    while (!runs.setup.is_wide() && prepared_ < runs.count) place_next_run();
+  }
+
+  bool prepare() override {
+    if (prepared_ < state_.runs.count) place_next_run();
+    return prepared_ == state_.runs.count;
   }
 
   void learn(std::uint64_t examples) override {
@@ -85,12 +90,17 @@ class ReducedStudents final : public Students {
   }
 
   void transfer(Transfer& io) override {
-    io(state_.seen, state_.along, state_.across, state_.w, state_.bias);
+    io(prepared_, state_.seen, state_.along, state_.across, state_.w, state_.bias);
     io(state_.inputs, state_.rest, state_.teacher_values, state_.teacher_slopes, state_.noise);
     io(inputs_, lengths_, noise_);
   }
 
  private:
+  void place_next_run() {
+    write(prepared_, start_of(state_.runs, prepared_, state_.dynamics));
+    ++prepared_;
+  }
+
   void draw_block() {
     inputs_.normals(state_.inputs.span());
     lengths_.chi_squares(state_.rest.span(), state_.runs.setup.N - static_cast<double>(state_.M + state_.K));
@@ -123,6 +133,7 @@ class ReducedStudents final : public Students {
   }
 
   ReducedState state_;
+  std::uint64_t prepared_ = 0;
   LaneStreams inputs_;
   LaneStreams lengths_;
   LaneStreams noise_;

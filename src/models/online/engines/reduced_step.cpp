@@ -118,16 +118,16 @@ template <class P, std::size_t Units>
 HWY_NOINLINE void take_steps(ReducedState& state, std::size_t examples) {
   const Step<P, Units> step(state);
   const std::size_t width = step.width();
-  const bool slows_down = state.runs.setup.eta_decay != 0;
+  const bool rate_varies = !state.runs.setup.has_constant_rate();
   for (; examples > 0; --examples, ++state.seen) {
     const std::size_t t = state.seen % block_examples;
-    if (slows_down) {
+    if (rate_varies) {
       const Setup& setup = state.runs.setup;
       std::fill_n(state.step[0], width, setup.eta_at(static_cast<double>(state.seen) / setup.N) / setup.N);
     }
     for (std::size_t lane = 0; lane < width; lane += P::lanes) step.find_fields(t, lane);
     if (state.dynamics == Dynamics::full) {
-      state.activation(state.fields.span(), state.values[0], state.slopes[0]);
+      state.activation.apply(state.fields.span(), state.values[0], state.slopes[0]);
       for (std::size_t lane = 0; lane < width; lane += P::lanes) {
         step.template update_second_layer<Dynamics::full>(t, lane);
       }
@@ -192,7 +192,7 @@ void begin_block_in_lanes(ReducedState& state) {
   } else {
     find_teacher_fields<Pack<1>>(state);
   }
-  array_activation(state.runs.setup.teacher_activation)(
+  state.runs.setup.teacher_activation->function->apply(
       state.teacher_values.span(), state.teacher_values[0],
       state.dynamics == Dynamics::full ? nullptr : state.teacher_slopes[0]);
   for (simd::Rows* weights : {&state.along, &state.across, &state.w, &state.bias})

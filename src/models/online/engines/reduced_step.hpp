@@ -6,7 +6,6 @@
 // isotropic, so that rotation changes no law: the engine is exact at every N.
 #pragma once
 
-#include "models/online/engines/activations.hpp"
 #include "models/online/engines/students.hpp"
 #include "simd/rows.hpp"
 
@@ -22,10 +21,10 @@ struct ReducedState {
   const std::size_t K;
   const std::size_t M;
   const Dynamics dynamics;
-  const ArrayActivation activation;
+  const Activation& activation;
   const double w_step;
   const double bias_step;
-  simd::Rows step;  ///< eta/N. With eta_decay, each example sets it anew from the point's eta.
+  simd::Rows step;  ///< eta/N. With eta_decay or a schedule, each example sets it anew from the point's eta.
 
   std::uint64_t seen = 0;  ///< Examples so far.
   simd::Rows along;        ///< Row i·M + m.

@@ -33,6 +33,15 @@ struct Runs {
     return static_cast<std::uint64_t>(std::round(alpha * setup.N));
   }
 
+  /// What eta_decay and the schedule make of the first layer's `step` after `seen` examples.
+  double step_at(double step, std::uint64_t seen) const {
+    const auto examples = static_cast<double>(seen);
+    return setup.scheduled(step / (1 + setup.eta_decay * examples / setup.N), examples / setup.N);
+  }
+
+  /// Whether the inputs lack the room for student and teacher to have any overlaps that are asked for.
+  bool is_crowded() const { return setup.N <= static_cast<double>(setup.K + setup.M); }
+
   /// The step of w or of a bias that is trained at `rate`.
   double second_layer_step(double rate) const { return rate / std::pow(setup.N, setup.scaling); }
 };
@@ -54,6 +63,10 @@ struct Snapshot {
   Matrix Q;
   std::vector<double> w;
   std::vector<double> bias;
+
+  /// From the wide engine, which has no `along`. T is empty unless the run has drawn its own.
+  Matrix R;
+  Matrix T;
 };
 
 /// Weights that have decayed below this are set to 0 now and then. Left alone, they would sink into the
@@ -80,6 +93,9 @@ class Students {
   /// frame by the K×K matrix `mixing` times them.
   virtual void replace(std::size_t run, const Snapshot& values, const Matrix& mixing) = 0;
 
+  /// Multiplies all of a run's weights.
+  virtual void scale(std::size_t run, double factor);
+
   virtual void transfer(Transfer& io) = 0;
 };
 
@@ -88,5 +104,6 @@ std::unique_ptr<Students> make_students(const Runs& runs, Dynamics dynamics, std
 
 std::unique_ptr<Students> reduced_students(const Runs& runs, Dynamics dynamics, std::span<const double> eta);
 std::unique_ptr<Students> direct_student(const Runs& runs, Dynamics dynamics, double eta);
+std::unique_ptr<Students> wide_student(const Runs& runs, Dynamics dynamics, double eta);
 
 }  // namespace etasweep::online

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "models/online/engines/measures.hpp"
 
@@ -23,7 +24,12 @@ class Training : public Measurement {
       return false;
     }
     if (finished_[next_run_] == 0) {
-      const OrderParameters state = order_parameters(runs_, students_->snapshot(next_run_));
+      Snapshot student = students_->snapshot(next_run_);
+      if (student.T.rows() > 0) {
+        drawn_setup_ = runs_.setup;
+        drawn_setup_->T = std::move(student.T);
+      }
+      const OrderParameters state = order_parameters(runs_, std::move(student));
       finished_[next_run_] = read(stop_, next_run_, state, values) ? 1 : 0;
     }
     if (++next_run_ < runs_.count) return false;
@@ -46,9 +52,13 @@ class Training : public Measurement {
   /// Returns true if the run needs no further stop.
   virtual bool read(std::uint64_t stop, std::size_t run, const OrderParameters& state, Values& values) = 0;
 
+  /// With the teacher's overlaps as they are in the run that is being read.
+  const Setup& setup_of_run() const { return drawn_setup_ ? *drawn_setup_ : runs_.setup; }
+
   const Runs& runs_;
 
  private:
+  std::optional<Setup> drawn_setup_;
   std::unique_ptr<Students> students_;
   std::uint64_t seen_ = 0;
   std::uint64_t stop_ = 0;

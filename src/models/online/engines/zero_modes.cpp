@@ -18,15 +18,16 @@ struct FlatIndex {
   std::size_t size() const { return K * K + 2 * K; }
 };
 
-/// For each unit, (J, w, bias) = (B, −v, phi); a row of zeros where training cannot move that way.
-Matrix relu_rescalings(const Runs& runs) {
+/// For each unit, (J, w, bias) = (B, −d·v, phi) at the homogeneity d; a row of zeros where training cannot
+/// move that way.
+Matrix rescalings(const Runs& runs) {
   const Setup& setup = runs.setup;
   const FlatIndex at{setup.K};
   Matrix modes(setup.K, at.size());
   for (std::size_t i = 0; i < setup.K; ++i) {
     if (setup.phi[i] != 0 && !setup.trains_bias()) continue;
     for (std::size_t m = 0; m < setup.K; ++m) modes(i, at.along(i, m)) = runs.teacher(i, m);
-    modes(i, at.w(i)) = -setup.v[i];
+    modes(i, at.w(i)) = -setup.activation->homogeneity * setup.v[i];
     modes(i, at.bias(i)) = setup.phi[i];
   }
   return modes;
@@ -64,8 +65,8 @@ Matrix projector_onto(const std::vector<double>& v) {
 
 ZeroModes::ZeroModes(const Runs& runs) : mixing_(Matrix::diagonal(runs.setup.K, runs.setup.K, 1)) {
   const Setup& setup = runs.setup;
-  if (setup.activation == Activation::relu && setup.trains_w()) basis_ = relu_rescalings(runs);
-  if (setup.activation == Activation::linear) {
+  if (setup.activation->homogeneity > 0 && setup.trains_w()) basis_ = rescalings(runs);
+  if (setup.activation->is_linear()) {
     basis_ = linear_gradients(runs);
     spans_the_rest_ = true;
     mixing_ = projector_onto(setup.v);

@@ -1,8 +1,8 @@
 // Departures from the teacher that leave the network's function as it is. No example corrects them, so they
 // would outlast every decaying mode and hold the measured rate at 0, though they add nothing to eg.
 //
-// A relu unit has one where w is trained, and its bias is trained or 0: J and bias grow as w shrinks. A
-// linear network has many, since only Σ w_i J_i and Σ w_i bias_i matter.
+// A homogeneous unit, such as relu, has one where w is trained, and its bias is trained or 0: J and bias grow
+// as w shrinks. A linear network has many, since only Σ w_i J_i and Σ w_i bias_i matter.
 #pragma once
 
 #include "models/online/engines/students.hpp"

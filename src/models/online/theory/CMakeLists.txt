@@ -2,20 +2,31 @@ etasweep_module(online_theory
   SOURCES
     centred_erf.cpp
     curve.cpp
+    example_atoms.cpp
+    fast_chain.cpp
     field_averages.cpp
-    field_quadrature.cpp
+    fixed_point.cpp
     flow.cpp
     fluctuating_weights.cpp
     forces.cpp
     geometry.cpp
+    given_fields.cpp
     joint_closure.cpp
     monomial.cpp
+    nested_average.cpp
+    nested_examples.cpp
     plateau.cpp
     relaxed_variables.cpp
-    residual_moments.cpp
+    sampled_examples.cpp
+    scope.cpp
+    sigmoid_averages.cpp
     stability.cpp
+    symmetry.cpp
     teacher_moments.cpp
+    weight_moments.cpp
+    whole_linearisation.cpp
+    wide_linearisation.cpp
   PUBLIC etasweep_online_setup etasweep_dynamics
-  PRIVATE etasweep_quadrature etasweep_simd Boost::headers)
-# The loops run over a handful of units, too few to repay the set-up of vector code.
+  PRIVATE etasweep_discrete_laws etasweep_polynomial_fit etasweep_product etasweep_simd Boost::headers)
+# Most loops run over a handful of units, too few to repay the set-up of vector code.
 target_compile_options(etasweep_online_theory PRIVATE $<$<CONFIG:Release>:-O2 -fno-tree-vectorize>)

@@ -23,7 +23,7 @@ void write_cosines(const Matrix& C, std::size_t i, std::size_t k, double* cosine
     double second;  // C_ka, given the first factor.
     double inverse_width;
   };
-  std::array<Field, 2 * max_units> fields;
+  std::array<Field, 2 * max_narrow_units> fields;
   const double first_precision = 1 / (1 + C(i, i));
   const double regression = C(i, k) * first_precision;
   const double second_precision = 1 / (1 + C(k, k) - regression * C(i, k));
@@ -54,7 +54,7 @@ double square_error(const double* angles, std::span<const double> u) {
 }  // namespace
 
 bool is_centred_erf(const Setup& setup, const Fields& fields) {
-  return setup.activation == Activation::erf && setup.teacher_activation == Activation::erf &&
+  return setup.activation == setup.teacher_activation && setup.activation->is("erf") &&
          std::ranges::all_of(fields.mean, [](double mean) { return mean == 0; });
 }
 

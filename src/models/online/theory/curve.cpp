@@ -3,13 +3,11 @@
 
 #include "models/online/matching.hpp"
 #include "models/online/theory/flow.hpp"
+#include "models/online/theory/scope.hpp"
 #include "models/online/theory/theory.hpp"
 
 namespace etasweep::online {
 namespace {
-
-/// A solution that breaks off with eg above this has run away to infinity.
-constexpr double runaway_size = 1e9;
 
 void record(const Observation& seen, std::size_t time, Values& theory) {
   const auto put = [&](std::string_view name, std::span<const double> values) {
@@ -17,6 +15,7 @@ void record(const Observation& seen, std::size_t time, Values& theory) {
     if (slot == nullptr) return;
     std::copy_n(values.begin(), slot->rows * slot->columns, &theory.row(0)[slot->index(time)]);
   };
+  for (const notes::Note caveat : seen.caveats) theory.note(caveat);
   put("eg", {&seen.eg, 1});
   put("w_var", {&seen.w_variance, 1});
   put("bias_var", {&seen.bias_variance, 1});
@@ -32,6 +31,7 @@ Observation matched(const Setup& setup, Observation seen) {
   if (matched_order(setup, seen.mean).front() != 0) {  // The variances are known of the old first unit alone.
     if (seen.w_variance != 0) seen.w_variance = not_a_number;
     if (seen.bias_variance != 0) seen.bias_variance = not_a_number;
+    if (std::isnan(seen.w_variance + seen.bias_variance)) seen.caveats.push_back(notes::other_unit);
   }
   seen.mean = match_units(setup, seen.mean);
   return seen;
@@ -41,8 +41,8 @@ Observation matched(const Setup& setup, Observation seen) {
 bool starts_as_teacher(const Setup& setup) {
   const OrderParameters& start = setup.start;
   return setup.activation == setup.teacher_activation && setup.noise == 0 && setup.weight_decay == 0 &&
-         setup.weight_decay_w == 0 && start.Q == setup.T && start.R == setup.T && start.w == setup.v &&
-         start.bias == setup.phi;
+         setup.weight_decay_w == 0 && setup.whole_K == setup.whole_M && start.Q == setup.T &&
+         start.R == setup.T && start.w == setup.v && start.bias == setup.phi;
 }
 
 /// The solution at rising times.
@@ -55,7 +55,7 @@ class Curve {
       : flow_(flow),
         solver_(flow, start, flow.options()),
         y_(std::move(start)),
-        next_look_(setup.form(0).has_kink() ? 50 / setup.eta : infinity) {}
+        next_look_(setup.activation->has_kink() && !setup.schedule ? 50 / setup.eta : infinity) {}
 
   std::optional<Observation> at(double alpha) {
     for (; !end_ && next_look_ < alpha; next_look_ *= 2) {
@@ -68,11 +68,7 @@ class Curve {
     return end_ ? end_ : solve(alpha);
   }
 
-  /// Whether the solution broke off because it ran away to infinity.
-  bool has_run_away() {
-    const std::optional<Observation> last = flow_.observe(solver_.state());
-    return last && last->eg > runaway_size;
-  }
+  notes::Note why_ended() { return flow_.why_ended(solver_); }
 
  private:
   std::optional<Observation> solve(double alpha) {
@@ -94,28 +90,38 @@ void curve_theory(const Setup& setup, std::span<const double> times, Values& the
     for (std::size_t time = 0; time < times.size(); ++time) record({.mean = setup.start}, time, theory);
     return;
   }
-  Flow flow(setup, stop);
-  flow.preserve_symmetry();
+  Flow flow(setup, symmetry_of_curve(setup), stop);
   const std::optional<std::vector<double>> start = flow.start();
-  if (!start) return;
+  if (!start) return theory.note(flow.fast_failure());
   Curve curve(setup, flow, *start);
   for (std::size_t time = 0; time < times.size(); ++time) {
     stop.poll();
     const std::optional<Observation> seen = curve.at(times[time]);
-    if (!seen) {
-      if (curve.has_run_away()) std::fill(theory.of("eg").begin() + time, theory.of("eg").end(), infinity);
-      return;
+    flow.check_schedule(times[time]);
+    if (!seen || !std::isfinite(seen->eg)) {
+      const notes::Note reason = seen ? notes::runaway : curve.why_ended();
+      if (reason == notes::runaway)
+        std::fill(theory.of("eg").begin() + time, theory.of("eg").end(), infinity);
+      return theory.note(reason);
     }
     record(setup.random_start ? matched(setup, *seen) : *seen, time, theory);
   }
 }
 
 double theory_seconds(const Setup& setup, std::string_view measure, std::span<const double> times) {
+  if (!theory_obstacle(setup, measure).empty()) return 1e-5;
   if (measure == "curve" || measure == "plateau") {
-    // Steps are about 1/eta long, until the curve has settled.
-    const double steps = times.empty() ? 150 : std::min(40 + setup.eta * times.back(), 500.0);
-    return (12 * steps + static_cast<double>(times.size())) * seconds_per_derivative(setup);
+    // Steps are about 1/eta long, until the curve has settled. The exact law of biases has a loose tolerance.
+    const double least = setup.trains_bias() && takes_exact_closure(setup) ? 8 : 40;
+    const double steps = times.empty() ? 150 : std::min(least + setup.eta * times.back() * least / 40, 500.0);
+    return (12 * steps + static_cast<double>(times.size())) *
+           seconds_per_derivative(setup, symmetry_of_curve(setup));
   }
+  if (!has_known_fixed_point(setup))
+    return 5000 * seconds_per_derivative(for_fixed_points(setup), Symmetry(setup.K + setup.M));
+  if (setup.whole_K > most_linearised_units(setup) ||
+      (measure == "critical" && setup.K > 4 && has_independent_units(setup)))
+    return 3e-4;
   const auto modes = static_cast<double>(setup.K * setup.K);
   return (3e-6 + 1e-7 * modes * modes + 2e-10 * modes * modes * modes) * (measure == "critical" ? 4 : 1);
 }

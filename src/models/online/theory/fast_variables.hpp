@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "models/online/theory/forces.hpp"
+#include "models/online/theory/notes.hpp"
 
 namespace etasweep::online {
 
@@ -14,7 +15,11 @@ struct Observation {
   double eg = 0;
   double w_variance = 0;  ///< Of the first unit, like the next.
   double bias_variance = 0;
+  std::vector<notes::Note> caveats;
 };
+
+/// It stands for an infinite bias.
+inline constexpr double saturated_bias = 1000;
 
 class FastVariables {
  public:
@@ -32,10 +37,29 @@ class FastVariables {
   /// Under the settled law. Only pull and diffusion are sure to be filled.
   virtual const Forces& forces() = 0;
   virtual Observation observe() = 0;
+
+  /// The tightest tolerance of a curve that its rules are smooth enough for; 0 if it has none.
+  virtual double tolerance() const { return 0; }
+
+  /// Why a function last returned false; null if none has.
+  notes::Note failure() const { return failure_; }
+
+ protected:
+  bool fail(notes::Note reason) {
+    failure_ = reason;
+    return false;
+  }
+
+ private:
+  notes::Note failure_ = nullptr;
 };
 
-/// For scaling 0 with only w trained, where the moments obey linear equations.
-std::unique_ptr<FastVariables> fluctuating_weights(const Setup& setup, StopToken stop);
+/// For w alone, whose moments obey linear equations. The arguments of each of these must outlive it.
+std::unique_ptr<FastVariables> fluctuating_weights(const Setup& setup, const Symmetry& symmetry,
+                                                   StopToken stop);
+
+/// The exact law under scaling 0 of one bias, two biases, or a bias and its w.
+std::unique_ptr<FastVariables> fast_chain(const Setup& setup, StopToken stop);
 
 /// For the other cases, where the law is the root of a nonlinear equation: a point for scaling > 0, and a
 /// Gaussian for scaling 0.

@@ -1,158 +1,171 @@
-// Sigmoids have formulas of their own, which are about thirty times as fast as gaussian_average: a factor g′
-// is a smoothed delta function and so only conditions the law, after which at most two signs are left.
 #include "models/online/theory/field_averages.hpp"
 
 #include <algorithm>
-
-#include "numerics/orthant.hpp"
-#include "simd/functions.hpp"
+#include <numeric>
 
 namespace etasweep::online {
 namespace {
 
-/// Multiplies the law by one term of g′(z_i). Returns the term's average, and the normalised law in `pinned`.
-double pin_field(const Fields& fields, std::size_t i, const Term& slope, Fields& pinned) {
-  const Matrix& C = fields.covariance;
-  const double precision = 1 / (C(i, i) + slope.smoothing);
-  for (std::size_t a = 0; a < C.rows(); ++a) {
-    const double regression = C(i, a) * precision;
-    pinned.mean[a] = fields.mean[a] - regression * fields.mean[i];
-    for (std::size_t b = 0; b <= a; ++b)
-      pinned.covariance(a, b) = pinned.covariance(b, a) = C(a, b) - regression * C(i, b);
-  }
-  const double inverse_width = std::sqrt(precision);
-  return slope.weight * inverse_width * normal_density(fields.mean[i] * inverse_width);
+/// So many nodes are expanded together, which keeps their series in the cache.
+constexpr std::size_t nodes_at_once = 64;
+
+bool are_sigmoids(const Setup& setup) {
+  return setup.activation->is_sigmoid() && setup.teacher_activation->is_sigmoid();
 }
 
-void set_to_zero(Matrix& matrix) { std::fill(matrix.values().begin(), matrix.values().end(), 0); }
+bool series_resolve(const Setup& setup, const Matrix& Q) {
+  for (std::size_t i = 0; i < setup.K; ++i) {
+    if (!HermiteSeries::resolves(*setup.activation->function, std::sqrt(std::max(Q(i, i), 0.0))))
+      return false;
+  }
+  return true;
+}
 
 }  // namespace
 
-FieldAverages::FieldAverages(const Setup& setup, StopToken stop)
+bool uses_quadrature(const Setup& setup) {
+  return !setup.activation->is_closed() || !setup.teacher_activation->is_closed() ||
+         setup.activation->is_mixture();
+}
+
+bool is_resolved(const Setup& setup, const Matrix& Q) {
+  return !uses_quadrature(setup) || are_sigmoids(setup) || setup.K == 1 || series_resolve(setup, Q);
+}
+
+FieldAverages::FieldAverages(const Setup& setup, const Symmetry& symmetry, StopToken stop)
     : value_value(setup.K, setup.K + setup.M),
       slope_value(value_value),
       slope_slope(value_value),
       curvature_value(value_value),
-      K_(setup.K),
-      all_sigmoid_(setup.form(0).is_sigmoid() && setup.form(setup.K).is_sigmoid()),
+      setup_(setup),
+      symmetry_(symmetry),
       stop_(stop),
-      quartic_(setup.K + setup.M, setup.K + setup.M),
-      once_pinned_(joint_fields(setup, setup.start)),
-      twice_pinned_(once_pinned_) {
-  for (std::size_t a = 0; a < setup.K + setup.M; ++a) {
-    forms_.push_back(&setup.form(a));
-    for (const Term& term : forms_[a]->value) components_.push_back({a, term.weight, term.smoothing});
-  }
-  for (std::size_t s = 0; all_sigmoid_ && s < components_.size(); ++s) {
-    for (std::size_t t = 0; t <= s; ++t) {
-      const Component& first = components_[s];
-      const Component& second = components_[t];
-      const int copies = first.field == second.field && s != t ? 2 : 1;
-      pairs_.push_back(
-          {s, t, first.field * forms_.size() + second.field, copies * first.weight * second.weight});
-    }
-  }
+      integrates_(uses_quadrature(setup)),
+      given_(setup),
+      quartic_(setup.K + setup.M, setup.K + setup.M) {
+  if (are_sigmoids(setup)) sigmoids_.emplace(setup, stop);
+}
+
+double FieldAverages::correlation(const Fields& fields, std::size_t a, std::size_t b) const {
+  if (!integrates_) return activation_correlation(fields, setup_.form(a), a, setup_.form(b), b);
+  return pair_averages(*setup_.form(a).function, *setup_.form(b).function, pair_of(fields, a, b)).value_value;
 }
 
 void FieldAverages::compute_values(const Fields& fields) {
-  for (std::size_t i = 0; i < K_; ++i) {
+  known_values_.clear();
+  for (std::size_t i = 0; i < setup_.K; ++i) {
     stop_.poll();
-    for (std::size_t a = 0; a < forms_.size(); ++a) {
-      value_value(i, a) =
-          a < i ? value_value(a, i) : activation_correlation(fields, *forms_[i], i, *forms_[a], a);
+    for (std::size_t a = 0; a < quartic_.rows(); ++a) {
+      const auto [unit, other] = a < i ? std::array{a, i} : symmetry_.first_like(std::array{i, a});
+      value_value(i, a) = unit == i && other == a ? correlation(fields, i, a) : value_value(unit, other);
     }
   }
+}
+
+PairAverages FieldAverages::slopes_of(const Fields& fields, std::size_t i, std::size_t a) const {
+  const ActivationForm& g = *setup_.activation;
+  const ActivationForm& h = setup_.form(a);
+  if (integrates_) return pair_averages(*g.function, *h.function, pair_of(fields, i, a));
+  if (sigmoids_) return sigmoids_->slopes(fields, i, a);
+  return {.slope_value = average(fields, {{&g.slope, i}, {&h.value, a}}),
+          .slope_slope = average(fields, {{&g.slope, i}, {&h.slope, a}}),
+          .curvature_value = average(fields, {{&g.curvature, i}, {&h.value, a}})};
 }
 
 void FieldAverages::compute_slopes(const Fields& fields) {
-  set_to_zero(slope_value);
-  set_to_zero(slope_slope);
-  set_to_zero(curvature_value);
-  const ActivationForm& g = *forms_[0];
-  for (std::size_t i = 0; i < K_; ++i) {
+  for (std::size_t i = 0; i < setup_.K; ++i) {
     stop_.poll();
-    if (all_sigmoid_) {
-      for (const Term& slope : g.slope) add_sigmoid_slopes(fields, i, slope);
-      continue;
-    }
-    for (std::size_t a = 0; a < forms_.size(); ++a) {
-      slope_value(i, a) = average(fields, {{&g.slope, i}, {&forms_[a]->value, a}});
-      slope_slope(i, a) = average(fields, {{&g.slope, i}, {&forms_[a]->slope, a}});
-      curvature_value(i, a) = average(fields, {{&g.curvature, i}, {&forms_[a]->value, a}});
+    for (std::size_t a = 0; a < quartic_.rows(); ++a) {
+      const auto [unit, other] = symmetry_.first_like(std::array{i, a});
+      const PairAverages found = unit == i && other == a
+                                     ? slopes_of(fields, i, a)
+                                     : PairAverages{0, slope_value(unit, other), slope_slope(unit, other),
+                                                    curvature_value(unit, other)};
+      slope_value(i, a) = found.slope_value;
+      slope_slope(i, a) = found.slope_slope;
+      curvature_value(i, a) = found.curvature_value;
     }
   }
 }
 
-// The average with g″_i is the derivative by the mean of z_i of that with g′_i.
-void FieldAverages::add_sigmoid_slopes(const Fields& fields, std::size_t i, const Term& slope) {
-  const Matrix& C = fields.covariance;
-  const double precision = 1 / (C(i, i) + slope.smoothing);
-  const double root_precision = std::sqrt(precision);
-  const double density = slope.weight * root_precision * normal_density(fields.mean[i] * root_precision);
-  for (const Component& erf : components_) {
-    const std::size_t a = erf.field;
-    const double regression = C(i, a) * precision;
-    const double inverse_width = 1 / std::sqrt(C(a, a) - regression * C(i, a) + erf.smoothing);
-    const double h = (fields.mean[a] - regression * fields.mean[i]) * inverse_width;
-    const double with_value = density * erf.weight * sign_mean(h);
-    const double with_slope = density * erf.weight * 2 * inverse_width * normal_density(h);
-    slope_value(i, a) += with_value;
-    slope_slope(i, a) += with_slope;
-    curvature_value(i, a) -= fields.mean[i] * precision * with_value + regression * with_slope;
+template <class Entry>
+void FieldAverages::fill_quartic(std::size_t i, std::size_t k, Entry entry) {
+  const Symmetry::PairTable& table = symmetry_.pairs_beside(i, k);
+  for (std::size_t a = 0; a < quartic_.rows(); ++a) {
+    stop_.poll();
+    for (std::size_t b = 0; b <= a; ++b) {
+      const auto [row, column] = table.sources[a * quartic_.rows() + b];
+      quartic_(a, b) = row == a && column == b ? entry(a, b) : quartic_(row, column);
+    }
   }
 }
 
+void FieldAverages::integrate_quartic(const Fields& fields, std::size_t i, std::size_t k, bool of_slopes) {
+  given_.place(fields, i, k, 0.9);
+  std::vector<double> values(given_.weights.size());
+  std::vector<double> slopes(values.size());
+  for (const std::size_t unit : {i, k}) {
+    given_.find_means(unit, 0, values);
+    setup_.activation->function->apply(values, values.data(), slopes.data());
+    for (std::size_t j = 0; j < values.size(); ++j) given_.weights[j] *= of_slopes ? slopes[j] : values[j];
+  }
+  given_.prune(1e-11);
+
+  std::vector<Symmetry::Pair> entries;
+  std::vector<std::size_t> needed;
+  fill_quartic(i, k, [&](std::size_t a, std::size_t b) {
+    entries.push_back({a, b});
+    for (const std::size_t field : {a, b}) {
+      if (std::ranges::find(needed, field) == needed.end()) needed.push_back(field);
+    }
+    return 0.0;
+  });
+  given_.prepare(needed);
+  std::array<double, nodes_at_once> products{};
+  for (std::size_t first = 0; first < given_.weights.size(); first += nodes_at_once) {
+    stop_.poll();
+    const std::size_t count = std::min(nodes_at_once, given_.weights.size() - first);
+    given_.expand(first, count);
+    for (const auto [a, b] : entries) {
+      std::ranges::transform(given_.series(a).term(0), given_.series(b).term(0), products.begin(),
+                             std::multiplies<>());
+      given_.series(a).add_covariances(given_.series(b), given_.correlation(a, b), 1, products.data());
+      quartic_(a, b) +=
+          std::inner_product(products.data(), products.data() + count, &given_.weights[first], 0.0);
+    }
+  }
+  fill_quartic(i, k, [&](std::size_t a, std::size_t b) { return quartic_(a, b); });
+}
+
+// Very long tanh units go back to the mixture of erfs, whose cost does not grow with their length.
 const Matrix& FieldAverages::quartic(const Fields& fields, std::size_t i, std::size_t k) {
-  const Expansion& slope = forms_[0]->slope;
-  if (!all_sigmoid_) {
-    for (std::size_t a = 0; a < forms_.size(); ++a) {
-      stop_.poll();
-      for (std::size_t b = 0; b <= a; ++b) {
-        quartic_(a, b) =
-            average(fields, {{&slope, i}, {&slope, k}, {&forms_[a]->value, a}, {&forms_[b]->value, b}});
-      }
-    }
-    return quartic_;
-  }
-  set_to_zero(quartic_);
-  for (std::size_t s = 0; s < slope.size(); ++s) {
-    const double first = pin_field(fields, i, slope[s], once_pinned_);
-    for (std::size_t t = i == k ? s : 0; t < slope.size(); ++t) {
-      stop_.poll();
-      const double second = pin_field(once_pinned_, k, slope[t], twice_pinned_);
-      add_sigmoid_correlations(twice_pinned_, (i == k && s != t ? 2 : 1) * first * second);
-    }
+  if (sigmoids_ && (!integrates_ || !series_resolve(setup_, fields.covariance))) {
+    sigmoids_->find_quartic(fields, i, k, quartic_);
+  } else if (integrates_) {
+    integrate_quartic(fields, i, k, true);
+  } else {
+    const Expansion& slope = setup_.activation->slope;
+    fill_quartic(i, k, [&](std::size_t a, std::size_t b) {
+      return average(fields,
+                     {{&slope, i}, {&slope, k}, {&setup_.form(a).value, a}, {&setup_.form(b).value, b}});
+    });
   }
   return quartic_;
 }
 
-void FieldAverages::add_sigmoid_correlations(const Fields& fields, double weight) {
-  bool centred = true;
-  for (Component& erf : components_) {
-    erf.inverse_width = 1 / std::sqrt(fields.covariance(erf.field, erf.field) + erf.smoothing);
-    erf.h = fields.mean[erf.field] * erf.inverse_width;
-    centred = centred && erf.h == 0;
+const Matrix& FieldAverages::value_quartic(const Fields& fields, std::size_t i, std::size_t k) {
+  if (integrates_ || setup_.teacher_activation->is_mixture()) {
+    integrate_quartic(fields, i, k, false);
+    return quartic_;
   }
-  cosines_.resize(pairs_.size());
-  std::ranges::transform(pairs_, cosines_.begin(), [&](const ComponentPair& pair) {
-    return fields.covariance.values()[pair.entry] * components_[pair.first].inverse_width *
-           components_[pair.second].inverse_width;
+  const auto value = [&](std::size_t a) { return Applied{&setup_.form(a).value, a}; };
+  fill_quartic(i, k, [&](std::size_t a, std::size_t b) {
+    constexpr auto of = Monomial::variable;
+    const auto [known, is_new] = known_values_.try_emplace(of(i) * of(k) * of(a) * of(b));
+    if (is_new) known->second = average(fields, {value(i), value(k), value(a), value(b)});
+    return known->second;
   });
-  const std::span<double> sums = quartic_.values();
-  if (centred) {
-    const double per_angle = 2 * std::numbers::inv_pi * weight;
-    simd::asin(cosines_, cosines_.data());
-    for (std::size_t j = 0; j < pairs_.size(); ++j)
-      sums[pairs_[j].entry] += per_angle * pairs_[j].weight * cosines_[j];
-    return;
-  }
-  for (std::size_t j = 0; j < pairs_.size(); ++j) {
-    const ComponentPair& pair = pairs_[j];
-    const double sine = std::sqrt((1 - cosines_[j]) * (1 + cosines_[j]));
-    sums[pair.entry] +=
-        weight * pair.weight *
-        sign_correlation(components_[pair.first].h, components_[pair.second].h, cosines_[j], sine);
-  }
+  return quartic_;
 }
 
 }  // namespace etasweep::online

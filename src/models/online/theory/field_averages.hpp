@@ -1,14 +1,26 @@
-// The Gaussian averages of activations that the equations of motion are made of. Indices i and k count the
-// student's units, and a and b all K + M fields.
+// The Gaussian averages of activations that the equations of motion are made of: closed where the activations
+// allow it, and by quadrature otherwise. Indices i and k count the student's units, and a and b all K + M
+// fields. Of the averages that a symmetry makes equal, one is computed.
 #pragma once
 
-#include "models/online/setup.hpp"
+#include <optional>
+
+#include "models/online/theory/given_fields.hpp"
+#include "models/online/theory/monomial.hpp"
+#include "models/online/theory/sigmoid_averages.hpp"
+#include "models/online/theory/symmetry.hpp"
 
 namespace etasweep::online {
 
+bool uses_quadrature(const Setup& setup);
+
+/// Whether quadrature has its full accuracy for the student's units at these lengths, or is not needed.
+bool is_resolved(const Setup& setup, const Matrix& Q);
+
 class FieldAverages {
  public:
-  FieldAverages(const Setup& setup, StopToken stop);
+  /// Both must outlive this.
+  FieldAverages(const Setup& setup, const Symmetry& symmetry, StopToken stop);
 
   /// Fills slope_value, slope_slope and curvature_value.
   void compute_slopes(const Fields& fields);
@@ -16,8 +28,14 @@ class FieldAverages {
   /// Fills value_value.
   void compute_values(const Fields& fields);
 
-  /// ⟨g′_i g′_k g_a g_b⟩ for b ≤ a; valid until the next call.
+  /// ⟨g_a g_b⟩.
+  double correlation(const Fields& fields, std::size_t a, std::size_t b) const;
+
+  /// ⟨g′_i g′_k g_a g_b⟩ for b ≤ a, where (i, k) is its own first entry; valid until the next call.
   const Matrix& quartic(const Fields& fields, std::size_t i, std::size_t k);
+
+  /// The same for ⟨g_i g_k g_a g_b⟩. It follows compute_values of the same fields.
+  const Matrix& value_quartic(const Fields& fields, std::size_t i, std::size_t k);
 
   Matrix value_value;      ///< ⟨g_i g_a⟩.
   Matrix slope_value;      ///< ⟨g′_i g_a⟩.
@@ -25,35 +43,21 @@ class FieldAverages {
   Matrix curvature_value;  ///< ⟨g″_i g_a⟩.
 
  private:
-  /// One erf of a sigmoid's mixture, on one field of a law.
-  struct Component {
-    std::size_t field;
-    double weight;
-    double smoothing;
-    double inverse_width = 0;
-    double h = 0;  ///< The mean, in units of the width.
-  };
+  PairAverages slopes_of(const Fields& fields, std::size_t i, std::size_t a) const;
+  void integrate_quartic(const Fields& fields, std::size_t i, std::size_t k, bool of_slopes);
 
-  struct ComponentPair {
-    std::size_t first;
-    std::size_t second;
-    std::size_t entry;  ///< Of their two fields, in a matrix's values.
-    double weight;
-  };
+  /// Sets each entry of the quartic that is the first of its kind, and copies the others.
+  template <class Entry>
+  void fill_quartic(std::size_t i, std::size_t k, Entry entry);
 
-  void add_sigmoid_slopes(const Fields& fields, std::size_t i, const Term& slope);
-  void add_sigmoid_correlations(const Fields& fields, double weight);
-
-  std::size_t K_;
-  std::vector<const ActivationForm*> forms_;
-  bool all_sigmoid_;
+  const Setup& setup_;
+  const Symmetry& symmetry_;
   StopToken stop_;
+  bool integrates_;
+  std::optional<SigmoidAverages> sigmoids_;
+  GivenFields given_;
   Matrix quartic_;
-  Fields once_pinned_;
-  Fields twice_pinned_;
-  std::vector<Component> components_;
-  std::vector<ComponentPair> pairs_;
-  std::vector<double> cosines_;  ///< Of each pair.
+  std::map<Monomial, double> known_values_;
 };
 
 }  // namespace etasweep::online

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/online/check.hpp"
-#include "models/online/generalisation.hpp"
+#include "core/error.hpp"
+#include "models/online/theory/scope.hpp"
+#include "numerics/polynomial_fit.hpp"
 #include "numerics/semidefinite.hpp"
 
 namespace etasweep::online {
@@ -14,93 +15,166 @@ namespace {
 /// inside.
 constexpr double repair_margin = 1e-12;
 
-double& entry_at(OrderParameters& state, const Coordinate& at) {
-  if (at.kind == Coordinate::Kind::R) return state.R(at.unit, at.other);
-  if (at.kind == Coordinate::Kind::Q) return state.Q(at.unit, at.other);
-  return at.kind == Coordinate::Kind::w ? state.w[at.unit] : state.bias[at.unit];
+/// A solution that breaks off with eg above this has run away to infinity.
+constexpr double runaway_error = 1e6;
+
+bool has_fast_biases(const Setup& setup) { return setup.scaling < 1 && setup.trains_bias(); }
+bool is_bounded(const Setup& setup) { return setup.activation->function->growth == 0; }
+
+/// The Q from which a sigmoid's averages have no digits left, or from which other units will not come back.
+double longest_of(const Setup& setup) {
+  if (is_bounded(setup)) return 1e14;
+  return setup.activation->is_linear() || !setup.has_constant_rate() ? infinity : 1e16;
 }
 
-bool has_linear_moments(const Setup& setup) {
-  return setup.scaling == 0 && setup.trains_w() && !setup.trains_bias();
-}
-
-bool uses_quadrature(const Setup& setup) {
-  if (!has_linear_moments(setup)) return false;
-  return setup.form(0).is_mixture() || setup.form(setup.K).is_mixture() ||
-         (setup.closure != Closure::gaussian && exact_closure_obstacle(setup).empty());
-}
+/// The laws of fast biases and the higher moments of w are solved for all units.
+bool may_sample(const Setup& setup) { return !has_fast_biases(setup) && !takes_exact_closure(setup); }
 
 }  // namespace
 
-Flow::Flow(const Setup& setup, StopToken stop)
-    : setup_(setup),
+Flow::Flow(const Setup& setup, Symmetry symmetry, StopToken stop)
+    : sample_(setup, std::move(symmetry), may_sample(setup)),
+      setup_(sample_.setup),
       stop_(stop),
-      repair_(setup.T),
-      repairs_(setup.form(0).has_kink()),
-      state_(setup.start),
-      fields_(joint_fields(setup, state_)),
-      forces_(setup, stop) {
-  for (std::size_t i = 0; i < setup.K; ++i) {
-    for (std::size_t n = 0; n < setup.M; ++n) coordinates_.push_back({Coordinate::Kind::R, i, n});
-    for (std::size_t k = 0; k <= i; ++k) coordinates_.push_back({Coordinate::Kind::Q, i, k});
-    if (setup.scaling == 1 && setup.trains_w()) coordinates_.push_back({Coordinate::Kind::w, i});
-    if (setup.scaling == 1 && setup.trains_bias()) coordinates_.push_back({Coordinate::Kind::bias, i});
-  }
-  sources_ = coordinates_;
-  if (setup.has_fast_variables()) {
-    fast_ = has_linear_moments(setup) ? fluctuating_weights(setup, stop) : relaxed_variables(setup, stop);
+      repair_(setup_.T),
+      repairs_(setup.activation->has_kink()),
+      longest_allowed_(longest_of(setup)),
+      state_(setup_.start),
+      fields_(joint_fields(setup_, state_)),
+      forces_(setup_, sample_.symmetry, stop) {
+  for (std::size_t i = 0; i < setup_.K; ++i) {
+    for (std::size_t n = 0; n < setup_.M; ++n) add_entry({Entry::Kind::R, i, n});
+    add_entry({Entry::Kind::Q, i, i});
+    for (std::size_t k = 0; k < i; ++k) add_entry({Entry::Kind::Q, i, k});
+    if (setup.scaling == 1 && setup.trains_w()) add_entry({Entry::Kind::w, i});
+    if (setup.scaling == 1 && setup.trains_bias()) add_entry({Entry::Kind::bias, i});
   }
 }
 
-void Flow::preserve_symmetry() {
-  if (fast_ && setup_.trains_bias()) return;  // Fast biases may break it by themselves.
-  const OrderParameters& start = setup_.start;
-  const auto first_like = [&](std::size_t unit, std::size_t from) {
-    while (!are_interchangeable(start, from, unit)) ++from;
-    return from;
-  };
-  for (auto& [kind, unit, other] : sources_) {
-    const bool are_apart = kind == Coordinate::Kind::Q && start.Q(unit, other) != start.Q(unit, unit);
-    unit = first_like(unit, 0);
-    if (kind != Coordinate::Kind::Q) continue;
-    const std::size_t like_other = first_like(other, 0);
-    other = are_apart && like_other == unit ? first_like(unit, unit + 1) : like_other;
+double& Flow::value_at(OrderParameters& state, const Entry& entry) {
+  if (entry.kind == Entry::Kind::R) return state.R(entry.unit, entry.other);
+  if (entry.kind == Entry::Kind::Q) return state.Q(entry.unit, entry.other);
+  return entry.kind == Entry::Kind::w ? state.w[entry.unit] : state.bias[entry.unit];
+}
+
+void Flow::add_entry(const Entry& entry) {
+  const Symmetry& symmetry = sample_.symmetry;
+  const bool is_R = entry.kind == Entry::Kind::R;
+  const std::size_t field = is_R                           ? setup_.K + entry.other
+                            : entry.kind == Entry::Kind::Q ? entry.other
+                                                           : entry.unit;
+  const auto& own = symmetry.class_of(entry.unit);
+  const auto& other = symmetry.class_of(field);
+  const bool is_length = own.is_identical && &own == &other;
+  const auto [unit, partner] = is_R ? symmetry.first_like(std::array{entry.unit, field})
+                                    : symmetry.first_entry(entry.unit, is_length ? entry.unit : field);
+  Entry source{entry.kind, unit};
+  if (is_R || entry.kind == Entry::Kind::Q) source.other = is_R ? partner - setup_.K : partner;
+
+  std::size_t place = coordinates_.size();
+  if (source == entry) {
+    const double crowd = symmetry.move_together(entry.unit, field) ? 1 : std::max(own.size, other.size);
+    coordinates_.push_back({entry, std::max(1.0, crowd / 8)});
+  } else {
+    place = std::ranges::find(coordinates_, source, &Coordinate::entry) - coordinates_.begin();
   }
+  entries_.emplace_back(entry, place);
+}
+
+std::size_t Flow::place_of_overlap(std::size_t i, std::size_t n) const {
+  return std::ranges::find(entries_, Entry{Entry::Kind::R, i, n}, [](const auto& each) { return each.first; })
+      ->second;
+}
+
+// Among several wells, a run stays in the one that it falls into, as the Gaussian closure does.
+bool Flow::start_fast_variables() {
+  const bool is_exact = takes_exact_closure(setup_);
+  if (!setup_.trains_bias()) {
+    // Units that are, or may become, linearly dependent keep a part of w0, which only their flow can tell.
+    fast_ = fluctuating_weights(setup_, sample_.symmetry, stop_);
+    if (setup_.scaling == 0 || sample_.symmetry.is_sample()) return true;
+    if (setup_.K <= setup_.M && !setup_.activation->is_linear() && fast_->settle(setup_.start)) return true;
+  }
+  fast_ = is_exact ? fast_chain(setup_, stop_) : relaxed_variables(setup_, stop_);
+  const bool has_law = fast_->start(setup_.start);
+  if (!is_exact || setup_.closure == Closure::exact || !gaussian_closure_obstacle(setup_).empty())
+    return has_law;
+  has_wells_ = has_law && std::ranges::count(fast_->observe().caveats, notes::wells) > 0;
+  if (has_law && !has_wells_) return true;
+  std::unique_ptr<FastVariables> gaussian = relaxed_variables(setup_, stop_);
+  if (!gaussian->start(setup_.start)) return has_law;
+  fast_ = std::move(gaussian);
+  return true;
 }
 
 std::optional<std::vector<double>> Flow::start() {
-  if (fast_ && !fast_->start(setup_.start)) return std::nullopt;
-  return coordinates_of(setup_.start);
-}
-
-std::vector<double> Flow::coordinates_of(OrderParameters state) const {
+  if (setup_.has_fast_variables() && !start_fast_variables()) return std::nullopt;
   std::vector<double> y;
   y.reserve(coordinates_.size());
-  for (const Coordinate& at : coordinates_) y.push_back(entry_at(state, at));
+  for (const auto& [entry, scale] : coordinates_) y.push_back(scale * value_at(setup_.start, entry));
   return y;
 }
 
-const OrderParameters& Flow::order_parameters(std::span<const double> y) {
-  for (std::size_t j = 0; j < y.size(); ++j) {
-    const Coordinate& at = coordinates_[j];
-    entry_at(state_, at) = y[j];
-    if (at.kind == Coordinate::Kind::Q) state_.Q(at.other, at.unit) = y[j];
-  }
-  return state_;
-}
-
 void Flow::load(std::span<const double> y, double margin) {
-  order_parameters(y);
+  for (const auto& [entry, place] : entries_) {
+    const double value = value_at(state_, entry) = y[place] / coordinates_[place].scale;
+    if (entry.kind == Entry::Kind::Q) state_.Q(entry.other, entry.unit) = value;
+  }
   if (!repairs_) return;
   const Matrix addition = repair_(state_, margin);
   for (std::size_t j = 0; j < addition.values().size(); ++j) state_.Q.values()[j] += addition.values()[j];
+}
+
+double Flow::longest_unit() const {
+  double longest = 0;
+  for (std::size_t i = 0; i < setup_.K; ++i) longest = std::max(longest, state_.Q(i, i));
+  return longest;
 }
 
 // Beyond the edge of the possible overlaps a sigmoid's formulas go on smoothly, so it needs no repair until
 // the solution strays from that edge.
 bool Flow::accept() {
   repairs_ = repairs_ || !is_semidefinite(joint_fields(setup_, state_).covariance);
-  return !fast_ || fast_->keep();
+  const bool goes_on = !fast_ || fast_->keep();
+  failure_ = goes_on ? nullptr : fast_->failure();
+  return goes_on;
+}
+
+// A sigmoid's averages take differences of overlaps, to be compared with 1. Other units that are very long
+// are running away, and only the exponent matters.
+double Flow::noise() const {
+  if (setup_.activation->is_linear()) return 0;
+  const double longest = longest_unit();
+  return is_bounded(setup_) ? 1e-15 * longest : std::min(1e-13 * longest, 1e-6);
+}
+
+// The solver looks past the last time, where a schedule need not be defined.
+double Flow::rate_at(double alpha) {
+  try {
+    return setup_.eta_at(alpha);
+  } catch (const InputError&) {
+    schedule_end_ = std::min(schedule_end_, alpha);
+    return 0;
+  }
+}
+
+void Flow::check_schedule(double alpha) const {
+  if (schedule_end_ < alpha) setup_.eta_at(schedule_end_);
+}
+
+double Flow::smooth_span(double time, double wanted) {
+  if (!setup_.schedule) return wanted;
+  const PolynomialFit::Function rate = [&](double alpha) { return rate_at(alpha); };
+  const auto is_smooth = [&](double span) {
+    const PolynomialFit fit(rate, time, time + span);
+    return fit.error(rate) <= 1e-8 * (setup_.eta + fit.size());
+  };
+  double rough = std::min(wanted, 1 + time / 8);  // Lest a short pulse be missed.
+  if (is_smooth(rough)) return rough;
+  double smooth = 0;
+  while (rough - smooth > least_span(time) / 2)
+    (is_smooth((smooth + rough) / 2) ? smooth : rough) = (smooth + rough) / 2;
+  return std::max(smooth, least_span(time));
 }
 
 const Forces& Flow::slow_forces() {
@@ -112,71 +186,148 @@ const Forces& Flow::slow_forces() {
   return forces_;
 }
 
-bool Flow::derivative(double alpha, std::span<const double> y, std::span<double> slope) {
+bool Flow::is_symmetric(const Forces& forces) const {
+  for (std::size_t i = 0; i < setup_.K; ++i) {
+    for (std::size_t a = 0; a < forces.pull.columns(); ++a) {
+      const auto [unit, other] = sample_.symmetry.first_like(std::array{i, a});
+      if (std::abs(forces.pull(i, a) - forces.pull(unit, other)) > 1e-4 * (1 + std::abs(forces.pull(i, a))))
+        return false;
+    }
+  }
+  return true;
+}
+
+bool Flow::derivative(double time, std::span<const double> y, std::span<double> slope) {
+  const auto fail = [&](notes::Note reason) {
+    failure_ = reason;
+    return false;
+  };
   load(y, repair_margin);
-  if (fast_ && !fast_->settle(state_)) return false;
+  if (longest_unit() > longest_allowed_) return fail(notes::too_long);
+  if (fast_ && !fast_->settle(state_)) return fail(fast_->failure());
   const Forces& forces = fast_ ? fast_->forces() : slow_forces();
-  const double eta = setup_.eta_at(alpha);
+  if (has_fast_biases(setup_) && !is_symmetric(forces)) return fail(notes::broken_symmetry);
+  const double eta = rate_at(time);
   for (std::size_t j = 0; j < y.size(); ++j) {
-    const auto [kind, i, k] = sources_[j];
+    const auto [kind, i, k] = coordinates_[j].entry;
+    const double value = y[j] / coordinates_[j].scale;
     switch (kind) {
-      case Coordinate::Kind::R:
-        slope[j] = eta * (forces.pull(i, setup_.K + k) - setup_.weight_decay * y[j]);
+      case Entry::Kind::R:
+        slope[j] = eta * (forces.pull(i, setup_.K + k) - setup_.weight_decay * value);
         break;
-      case Coordinate::Kind::Q:
-        slope[j] = eta * (forces.pull(i, k) + forces.pull(k, i) - 2 * setup_.weight_decay * y[j] +
+      case Entry::Kind::Q:
+        slope[j] = eta * (forces.pull(i, k) + forces.pull(k, i) - 2 * setup_.weight_decay * value +
                           eta * forces.diffusion(i, k));
-        if (repairs_) slope[j] += eta * (state_.Q(coordinates_[j].unit, coordinates_[j].other) - y[j]);
+        if (repairs_) slope[j] += eta * (state_.Q(i, k) - value);
         break;
-      case Coordinate::Kind::w:
+      case Entry::Kind::w:
         slope[j] = setup_.eta_w * forces.on_w[i];
         break;
-      case Coordinate::Kind::bias:
+      case Entry::Kind::bias:
         slope[j] = setup_.eta_bias * forces.on_bias[i];
         break;
     }
+    slope[j] *= coordinates_[j].scale / time_unit_;
+    if (std::isinf(slope[j])) return fail(notes::runaway);
   }
   return true;
 }
 
 std::optional<Observation> Flow::observe(std::span<const double> y) {
   load(y, 0);
-  if (!fast_) return Observation{.mean = state_, .eg = generalisation_error(setup_, state_)};
-  if (!fast_->settle(state_)) return std::nullopt;
-  return fast_->observe();
+  Observation seen;
+  if (!fast_) {
+    set_student(fields_, state_);
+    forces_.set_weights(state_.w);
+    seen = {.mean = state_, .eg = forces_.error(fields_)};
+  } else if (fast_->settle(state_)) {
+    seen = fast_->observe();
+  } else {
+    return std::nullopt;
+  }
+  if (has_wells_) seen.caveats.push_back(notes::wells);
+  if (!is_resolved(setup_, state_.Q)) seen.caveats.push_back(notes::coarse);
+  const bool has_kink = setup_.activation->has_kink() || setup_.teacher_activation->has_kink();
+  if (has_kink && uses_quadrature(setup_) && setup_.K + setup_.M > 2) seen.caveats.push_back(notes::kinked);
+  seen.mean = sample_.restored(seen.mean);
+  return seen;
+}
+
+double Flow::seek_rest(double eta) {
+  setup_.eta = eta;
+  longest_allowed_ = 1e9;
+  const double fastest = setup_.scaling == 1 ? std::max({eta, setup_.eta_w, setup_.eta_bias}) : eta;
+  return time_unit_ = fastest * std::max(1.0, static_cast<double>(setup_.whole_K) / 8);
+}
+
+notes::Note Flow::why_ended(const OdeSolver& solver) {
+  const notes::Note failure = failure_ != nullptr ? failure_ : fast_failure();
+  const std::optional<Observation> last = observe(solver.state());
+  if (last && !(last->eg <= runaway_error) && !solver.is_spent()) return notes::runaway;
+  if (solver.is_spent()) return notes::spent;
+  return failure != nullptr ? failure : notes::singular;
 }
 
 OdeOptions Flow::options() const {
-  const bool has_kink = setup_.form(0).has_kink() || setup_.form(setup_.K).has_kink();
-  const bool costly = seconds_per_derivative(setup_) > 1e-3;
+  const double seconds = seconds_per_derivative(setup_, sample_.symmetry);
+  const bool has_kink = setup_.activation->has_kink() || setup_.teacher_activation->has_kink();
+  OdeOptions options{.max_evaluations = static_cast<std::uint64_t>(std::clamp(60 / seconds, 5e3, 5e6)),
+                     .may_rest = !setup_.schedule,
+                     .stop = stop_};
   // Where relu units merge, vanish or reach the teacher, their averages are not smooth and carry noise of up
   // to 1e-11.
-  double tolerance = costly || has_kink ? 1e-10 : 1e-12;
-  if (uses_quadrature(setup_) && setup_.K + setup_.M > 2) tolerance = has_kink ? 1e-7 : 1e-9;
-  return {.tolerance = tolerance,
-          .resting_tolerance = tolerance / (has_kink ? 5 : 100),
-          .loosest_tolerance = has_kink ? 5e-9 : 0,
+  if (has_kink || seconds > 1e-3) options.tolerance = 1e-10;
+  options.resting_tolerance = options.tolerance / (has_kink ? 5 : 100);
+  if (has_kink) options.loosest_tolerance = 5e-9;
 
-          .max_evaluations =
-              static_cast<std::uint64_t>(std::clamp(60 / seconds_per_derivative(setup_), 3e4, 5e6)),
-          .stop = stop_};
+  double of_rules = fast_ ? fast_->tolerance() : 0;
+  if (uses_quadrature(setup_)) {
+    const bool is_rough =
+        setup_.activation->function->jumps(2) || setup_.teacher_activation->function->jumps(2);
+    of_rules = std::max(of_rules, setup_.K + setup_.M == 2 ? 1e-10 : is_rough ? 1e-7 : 1e-9);
+  }
+  if (of_rules == 0) return options;
+  options.tolerance = of_rules;
+  options.resting_tolerance = of_rules / 100;
+  options.least_size = 0.3;
+  options.steps_between_reviews = 25;
+  options.loosest_tolerance = std::min(1e3 * of_rules, 2e-4);
+  return options;
 }
 
-double seconds_per_derivative(const Setup& setup) {
-  const auto K = static_cast<double>(setup.K);
-  const auto fields = static_cast<double>(setup.K + setup.M);
-  const auto student_terms = static_cast<double>(setup.form(0).value.size());
-  const auto terms = K * student_terms + static_cast<double>(setup.M * setup.form(setup.K).value.size());
-  const double averages = K * student_terms * (K * student_terms + 1) * terms * (terms + 1) / 4;
+Symmetry symmetry_of_curve(const Setup& setup) {
+  return has_fast_biases(setup) ? Symmetry(setup.K + setup.M) : symmetry_of_start(setup);
+}
+
+double seconds_per_derivative(const Setup& setup, const Symmetry& symmetry) {
+  double units = 0;  // As good as distinct, like the next.
+  double fields = 0;
+  for (const Symmetry::Class& each : symmetry.classes()) {
+    const auto members = static_cast<double>(each.members.size());
+    if (each.members[0][0] < setup.K) units += std::min(members, 1.6);
+    fields += std::min(members, 3.0) * static_cast<double>(each.members[0].size());
+  }
+  const double pairs = units * (units + 1) / 2;
+  const double averages = pairs * fields * (fields + 1) / 2;
   const bool biased = setup.trains_bias() || setup.phi.front() != 0 || setup.start.bias.front() != 0;
-  const bool sigmoid = setup.form(0).is_sigmoid() && setup.form(setup.K).is_sigmoid();
-  const double slow = 2e-7 + averages * (sigmoid ? (biased ? 1.2e-7 : 4e-9) : (biased ? 6e-6 : 1e-6));
+  const bool sigmoid = setup.activation->is_sigmoid() && setup.teacher_activation->is_sigmoid();
+  const double terms = setup.teacher_activation->is_mixture() ? 20 : 1;
+  const double integrated =
+      (1e-5 * units + 1e-4 * (pairs - units)) * fields * (setup.activation->function->kinks.empty() ? 1 : 10);
+  const double slow =
+      uses_quadrature(setup)
+          ? integrated
+          : 2e-7 + averages * terms * (sigmoid ? (biased ? 1.2e-7 : 4e-9) : (biased ? 6e-6 : 1e-6));
   if (!setup.has_fast_variables()) return slow;
-  if (setup.scaling > 0) return slow + 1e-5 * K;
+  if (setup.scaling > 0) return slow + 1e-5 * units;
+  if (setup.trains_bias() && takes_exact_closure(setup))
+    return setup.K == 1 && !setup.trains_w() ? 4e-4 : 2e-2;
   if (!setup.trains_w()) return 8 * slow + 1e-5;
   if (setup.trains_bias()) return 4e-4 * averages;
-  const double closed = K * K * fields * fields * (biased ? 5e-6 : 2e-6);
-  return slow + closed + (uses_quadrature(setup) ? 1e-4 * std::pow(3.5, fields - 2) : 0);
+  const double gaussian = 2 * slow + (uses_quadrature(setup) ? 0 : averages * (biased ? 1e-5 : 4e-6));
+  if (!takes_exact_closure(setup)) return gaussian;
+  const auto moments = static_cast<double>(monomial_count(setup.K + 1, 4));
+  return gaussian + (setup.K + setup.M == 2 ? 2e-5 : 1e-3) + moments * moments * (4e-8 + 2e-11 * moments);
 }
 
 }  // namespace etasweep::online

@@ -15,58 +15,91 @@
 
 namespace etasweep::online {
 
-/// One component of the flow's state.
-struct Coordinate {
-  enum class Kind : std::uint8_t { R, Q, w, bias };
-
-  Kind kind;
-  std::size_t unit;
-  std::size_t other = 0;  ///< The teacher's unit for R, and a student's unit up to `unit` for Q.
-};
-
+/// The flow among the states that have a symmetry, with one coordinate for each kind of order parameter.
 class Flow final : public OdeSystem {
  public:
-  /// `setup` must outlive the flow.
-  Flow(const Setup& setup, StopToken stop);
-
-  const std::vector<Coordinate>& coordinates() const { return coordinates_; }
-
-  std::vector<double> coordinates_of(OrderParameters state) const;
-
-  /// Variables that are not coordinates are as at the start.
-  const OrderParameters& order_parameters(std::span<const double> y);
-
-  /// Keeps units that are interchangeable at the start exactly so. Rounding would part them in the end.
-  void preserve_symmetry();
+  /// The start must have the symmetry.
+  Flow(const Setup& setup, Symmetry symmetry, StopToken stop);
 
   /// The state at setup.start; nothing if the fast variables have no stationary law there.
   std::optional<std::vector<double>> start();
 
-  bool derivative(double alpha, std::span<const double> y, std::span<double> slope) override;
+  bool derivative(double time, std::span<const double> y, std::span<double> slope) override;
   bool accept() override;
+  double noise() const override;
+  double smooth_span(double time, double wanted) override;
 
   std::optional<Observation> observe(std::span<const double> y);
 
   /// Tolerances that the accuracy of the averages allows, and a bound on the work.
   OdeOptions options() const;
 
- private:
-  const Forces& slow_forces();
-  void load(std::span<const double> y, double margin);
+  /// Gets the flow ready for Equilibrium, at this eta: its time becomes α times the rate that it returns, so
+  /// that no mode is much faster than 1, and a student that runs away is given up early.
+  double seek_rest(double eta);
 
-  const Setup& setup_;
+  /// What the fast variables last failed on; null if nothing.
+  notes::Note fast_failure() const {
+    return failure_ == notes::broken_symmetry ? failure_ : fast_ ? fast_->failure() : nullptr;
+  }
+
+  /// Why the solver could not go on.
+  notes::Note why_ended(const OdeSolver& solver);
+
+  /// Throws InputError if the schedule was not finite somewhere before α.
+  void check_schedule(double alpha) const;
+
+  /// The coordinate of R_in.
+  std::size_t place_of_overlap(std::size_t i, std::size_t n) const;
+
+ private:
+  struct Entry {
+    enum class Kind : std::uint8_t { R, Q, w, bias };
+
+    Kind kind;
+    std::size_t unit;
+    std::size_t other = 0;  ///< The teacher's unit for R, and a student's unit up to `unit` for Q.
+
+    bool operator==(const Entry&) const = default;
+  };
+
+  /// An overlap with each of many units is small, and is scaled up to the size of their sum.
+  struct Coordinate {
+    Entry entry;
+    double scale = 1;
+  };
+
+  static double& value_at(OrderParameters& state, const Entry& entry);
+  void add_entry(const Entry& entry);
+  bool start_fast_variables();
+  void load(std::span<const double> y, double margin);
+  double longest_unit() const;
+  double rate_at(double alpha);
+  const Forces& slow_forces();
+  bool is_symmetric(const Forces& forces) const;
+
+  Sample sample_;
+  Setup& setup_;  ///< The sample's.
   StopToken stop_;
   std::vector<Coordinate> coordinates_;
-  std::vector<Coordinate> sources_;  ///< For each coordinate, the one whose equation it follows.
+  std::vector<std::pair<Entry, std::size_t>> entries_;  ///< All, each with its coordinate.
   OverlapRepair repair_;
   bool repairs_;  ///< Whether the flow acts on the repaired state, and draws the state towards that.
+  double time_unit_ = 1;
+  double longest_allowed_;
+  double schedule_end_ = infinity;
   OrderParameters state_;
   Fields fields_;
   Forces forces_;
   std::unique_ptr<FastVariables> fast_;
+  bool has_wells_ = false;
+  notes::Note failure_ = nullptr;  ///< Since the latest accepted step.
 };
 
+/// What a curve from the start keeps. Fast biases may break any symmetry by themselves.
+Symmetry symmetry_of_curve(const Setup& setup);
+
 /// About how long one evaluation of the flow takes.
-double seconds_per_derivative(const Setup& setup);
+double seconds_per_derivative(const Setup& setup, const Symmetry& symmetry);
 
 }  // namespace etasweep::online

@@ -15,7 +15,8 @@ using WeightMoments = std::map<Monomial, double>;
 
 class Forces {
  public:
-  Forces(const Setup& setup, StopToken stop);
+  /// The fields and weights that it is given must have the symmetry. Both arguments must outlive this.
+  Forces(const Setup& setup, const Symmetry& symmetry, StopToken stop);
 
   /// Sets the second layer: its mean, and if it fluctuates (independently of the fields) its moments.
   void set_weights(std::span<const double> w, const WeightMoments* moments = nullptr);
@@ -29,6 +30,9 @@ class Forces {
   /// Fills pull from response by Stein's lemma, given the covariance [Q R; Rᵀ T].
   void compute_pull(const Matrix& overlaps);
 
+  /// eg at the mean of the second layer. It is never negative.
+  double error(const Fields& fields) const;
+
   std::vector<double> on_w;     ///< ⟨g_i e⟩ − weight_decay_w w_i.
   std::vector<double> on_bias;  ///< ⟨δ_i⟩.
   Matrix response;              ///< ⟨∂δ_i/∂z_a⟩.
@@ -41,6 +45,7 @@ class Forces {
   double noiseless_diffusion(const Fields& fields, std::size_t i, std::size_t k);
 
   const Setup& setup_;
+  const Symmetry& symmetry_;
   StopToken stop_;
   FieldAverages averages_;
   CentredErf centred_erf_;

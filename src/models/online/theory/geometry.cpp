@@ -35,14 +35,4 @@ Matrix OverlapRepair::operator()(const OrderParameters& state, double margin) co
   return root * transposed(root);
 }
 
-bool are_interchangeable(const OrderParameters& state, std::size_t i, std::size_t k) {
-  for (std::size_t n = 0; n < state.R.columns(); ++n) {
-    if (state.R(i, n) != state.R(k, n)) return false;
-  }
-  for (std::size_t j = 0; j < state.Q.rows(); ++j) {
-    if (j != i && j != k && state.Q(i, j) != state.Q(k, j)) return false;
-  }
-  return state.Q(i, i) == state.Q(k, k) && state.w[i] == state.w[k] && state.bias[i] == state.bias[k];
-}
-
 }  // namespace etasweep::online

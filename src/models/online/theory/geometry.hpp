@@ -1,5 +1,4 @@
-// What the exact flow preserves and rounding does not: that the overlaps belong to real vectors, and that
-// interchangeable units stay so.
+// What the exact flow preserves and rounding does not: that the overlaps belong to real vectors.
 #pragma once
 
 #include "models/online/setup.hpp"
@@ -18,8 +17,5 @@ class OverlapRepair {
  private:
   Matrix inverse_root_;  ///< X with X Xᵀ = T⁺.
 };
-
-/// Whether swapping two student units leaves the state as it is.
-bool are_interchangeable(const OrderParameters& state, std::size_t i, std::size_t k);
 
 }  // namespace etasweep::online

@@ -4,6 +4,19 @@
 
 namespace etasweep::online {
 
+std::size_t monomial_count(std::size_t variables, unsigned degree) {
+  std::size_t count = 1;
+  for (unsigned factor = 0; factor < degree; ++factor) count = count * (variables + factor) / (factor + 1);
+  return count;
+}
+
+std::size_t Monomial::rank() const {
+  std::size_t earlier = 0;
+  for (unsigned factor = 0; factor < degree(); ++factor)
+    earlier += monomial_count((*this)[factor], factor + 1);
+  return earlier;
+}
+
 unsigned Monomial::exponent(std::size_t index) const {
   unsigned count = 0;
   for (unsigned factor = 0; factor < degree(); ++factor) count += (*this)[factor] == index ? 1 : 0;

@@ -18,6 +18,9 @@ class Monomial {
   /// The variable of a factor, in rising order.
   std::size_t operator[](unsigned factor) const { return (factors_ >> (8 * factor) & 0xFFU) - 1; }
 
+  /// Its place in `monomials` of its degree, whatever the number of variables.
+  std::size_t rank() const;
+
   unsigned exponent(std::size_t index) const;
   Monomial operator*(Monomial other) const;
   bool operator<(Monomial other) const { return factors_ < other.factors_; }
@@ -27,6 +30,8 @@ class Monomial {
 
   std::uint64_t factors_ = 0;  ///< A byte for each: its variable's index plus 1.
 };
+
+std::size_t monomial_count(std::size_t variables, unsigned degree);
 
 /// All monomials of one degree in the first `variables` variables, in rising order.
 std::vector<Monomial> monomials(std::size_t variables, unsigned degree);

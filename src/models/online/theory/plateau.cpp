@@ -3,12 +3,11 @@
 // the flow takes the symmetric part of the start, and the escape rate is the top eigenvalue of the whole flow
 // there.
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <utility>
 
-#include "models/online/check.hpp"
+#include "models/online/matching.hpp"
 #include "models/online/theory/flow.hpp"
+#include "models/online/theory/scope.hpp"
 #include "models/online/theory/theory.hpp"
 #include "numerics/equilibrium.hpp"
 #include "numerics/linear_algebra.hpp"
@@ -19,137 +18,141 @@ namespace {
 /// A run has left the plateau when its specialisation reaches this.
 constexpr double escaped_specialisation = 0.5;
 
-bool teacher_units_are_alike(const Setup& setup) {
-  for (std::size_t n = 0; n < setup.M; ++n) {
-    if (setup.v[n] != setup.v[0] || setup.phi[n] != setup.phi[0] || setup.T(n, n) != setup.T(0, 0))
-      return false;
-    for (std::size_t m = 0; m < n; ++m) {
-      if (setup.T(n, m) != setup.T(1, 0)) return false;
-    }
-  }
-  return true;
-}
-
-/// The flow on the states that permutations of all but the first `distinct` units leave alone. It has one
-/// coordinate for each orbit of the whole flow's coordinates.
-class SymmetricFlow final : public OdeSystem {
- public:
-  SymmetricFlow(const Setup& setup, Flow& flow, std::size_t distinct)
-      : flow_(flow),
-        rate_(setup.scaling == 1 ? std::max({setup.eta, setup.eta_w, setup.eta_bias}) : setup.eta),
-        whole_slope_(flow.coordinates().size()) {
-    const std::size_t distinct_teachers = teacher_units_are_alike(setup) ? distinct : setup.M;
-    std::map<std::array<std::size_t, 4>, std::size_t> orbits;
-    for (const auto& [kind, unit, other] : flow.coordinates()) {
-      const std::array label = {static_cast<std::size_t>(kind), std::min(unit, distinct),
-                                std::min(other, kind == Coordinate::Kind::R ? distinct_teachers : distinct),
-                                static_cast<std::size_t>(kind == Coordinate::Kind::Q && unit == other)};
-      orbit_.push_back(orbits.try_emplace(label, orbits.size()).first->second);
-    }
-    orbit_size_.resize(orbits.size());
-    for (const std::size_t orbit : orbit_) ++orbit_size_[orbit];
-  }
-
-  /// The flow's time is α times this.
-  double rate() const { return rate_; }
-
-  std::vector<double> reduce(std::span<const double> whole) const {
-    std::vector<double> means(orbit_size_.size());
-    for (std::size_t j = 0; j < whole.size(); ++j) means[orbit_[j]] += whole[j];
-    for (std::size_t orbit = 0; orbit < means.size(); ++orbit) means[orbit] /= orbit_size_[orbit];
-    return means;
-  }
-
-  std::vector<double> expand(std::span<const double> y) const {
-    std::vector<double> whole(orbit_.size());
-    for (std::size_t j = 0; j < whole.size(); ++j) whole[j] = y[orbit_[j]];
-    return whole;
-  }
-
-  bool derivative(double /*t*/, std::span<const double> y, std::span<double> slope) override {
-    if (!flow_.derivative(0, expand(y), whole_slope_)) return false;
-    const std::vector<double> means = reduce(whole_slope_);
-    for (std::size_t j = 0; j < means.size(); ++j) slope[j] = means[j] / rate_;
-    // Fast variables may break the symmetry by themselves.
-    for (std::size_t j = 0; j < orbit_.size(); ++j) {
-      if (std::abs(whole_slope_[j] - means[orbit_[j]]) > 1e-4 * (rate_ + std::abs(whole_slope_[j])))
-        return false;
-    }
-    return true;
-  }
-
-  bool accept() override { return flow_.accept(); }
-
- private:
-  Flow& flow_;
-  double rate_;
-  std::vector<std::size_t> orbit_;
-  std::vector<double> orbit_size_;
-  std::vector<double> whole_slope_;
-};
-
 /// The start, averaged over all permutations of its units.
-Setup with_symmetric_start(Setup setup, StopToken stop) {
-  const double scaling = std::exchange(setup.scaling, 1);  // Makes coordinates of the fast variables too.
-  Flow flow(setup, stop);
-  const SymmetricFlow symmetric(setup, flow, 0);
-  setup.start = flow.order_parameters(symmetric.expand(symmetric.reduce(flow.coordinates_of(setup.start))));
-  setup.scaling = scaling;
+Setup with_symmetric_start(Setup setup) {
+  const std::size_t K = setup.K;
+  const Symmetry own = symmetry_of_start(setup);
+  const Symmetry wanted = symmetry_of_plateau(setup, 0);
+  const Fields fields = joint_fields(setup, setup.start);
+  struct Mean {
+    double first = not_a_number;  ///< Equal values keep all their bits.
+    double excess = 0;
+    double count = 0;
+
+    void add(double value, double times) {
+      if (count == 0) first = value;
+      excess += times * (value - first);
+      count += times;
+    }
+    double value() const { return first + excess / count; }
+  };
+  std::map<Symmetry::Pair, Mean> overlaps;
+  Mean w;
+  Mean bias;
+  for (std::size_t i = 0; i < K; ++i) {
+    w.add(setup.start.w[i], own.count({i}, 0));
+    bias.add(setup.start.bias[i], own.count({i}, 0));
+    for (std::size_t a = 0; a < K + setup.M; ++a)
+      overlaps[wanted.first_entry(i, a)].add(fields.covariance(i, a), own.count({i, a}, 0));
+  }
+  for (std::size_t i = 0; i < K; ++i) {
+    for (std::size_t a = 0; a < K + setup.M; ++a)
+      (a < K ? setup.start.Q(i, a) : setup.start.R(i, a - K)) = overlaps[wanted.first_entry(i, a)].value();
+  }
+  setup.start.w.assign(K, w.value());
+  setup.start.bias.assign(K, bias.value());
   return setup;
 }
 
-void find_plateau(const Setup& setup, Values& theory, StopToken stop) {
-  Flow flow(setup, stop);
-  const std::optional<std::vector<double>> start = flow.start();
-  if (!start) return;
-  SymmetricFlow symmetric(setup, flow, 0);
-  Equilibrium equilibrium(symmetric, stop);
-  if (equilibrium.find(symmetric.reduce(*start)) == Equilibrium::Outcome::none) return;
-  const std::vector<double> plateau = symmetric.expand(equilibrium.point());
-  const std::optional<Observation> seen = flow.observe(plateau);
-  if (!seen) return;
-  theory.of("eg")[0] = seen->eg;
-
-  // A coordinate names at most two units, so each eigenvalue has an eigenvector that tells only two apart.
-  SymmetricFlow split(setup, flow, 2);
-  const double growth = spectral_abscissa(jacobian_of(split, 0, split.reduce(plateau)));
-  // Linear units have nothing to specialise for. Their zero modes show as the error of the differences.
-  const bool is_zero_mode = setup.activation == Activation::linear && std::abs(growth) < 1e-5;
-  theory.of("escape_rate")[0] = is_zero_mode ? 0 : split.rate() * growth;
+/// The growth of R_11 − R_12 − R_21 + R_22, which is a mode by itself. Beside the collective modes of a wide
+/// network, which are K² times as fast, it is lost in the differences of a whole Jacobian.
+double specialising_growth(Flow& flow, const std::vector<double>& plateau, double step) {
+  const auto growth = [&](double size) {
+    std::vector<double> y = plateau;
+    std::vector<double> slope(y.size());
+    const auto for_each_overlap = [&](auto visit) {
+      for (const std::size_t j : {0, 1, 2, 3})
+        visit(flow.place_of_overlap(j / 2, j % 2), j / 2 == j % 2 ? 1 : -1);
+    };
+    for_each_overlap([&](std::size_t place, int sign) { y[place] += sign * size; });
+    if (!flow.derivative(0, y, slope)) return not_a_number;
+    double sum = 0;
+    for_each_overlap([&](std::size_t place, int sign) { sum += sign * slope[place]; });
+    return sum / (4 * size);
+  };
+  return (4 * growth(step) - growth(2 * step)) / 3;
 }
 
-double escape_time(const Setup& setup, Specialisation specialisation, StopToken stop) {
-  Flow flow(setup, stop);
-  flow.preserve_symmetry();
+/// `setup` starts on the plateau. A coordinate names at most two units, so each eigenvalue has an eigenvector
+/// that tells only two apart.
+double escape_rate(const Setup& setup, StopToken stop) {
+  Flow split(setup, symmetry_of_plateau(setup, 2), stop);
+  const double time_unit = split.seek_rest(setup.eta);
+  const std::optional<std::vector<double>> plateau = split.start();
+  if (!plateau) return not_a_number;
+  const double growth =
+      setup.is_wide()
+          ? specialising_growth(split, *plateau, 3e-3 * std::sqrt(setup.start.Q(0, 0) - setup.start.Q(0, 1)))
+          : spectral_abscissa(jacobian_of(split, 0, *plateau));
+  // Linear units have nothing to specialise for. Their zero modes show as the error of the differences.
+  return setup.activation->is_linear() && std::abs(growth) < 1e-5 ? 0 : time_unit * growth;
+}
+
+void find_plateau(Setup setup, Values& theory, StopToken stop) {
+  Flow flow(setup, symmetry_of_plateau(setup, 0), stop);
+  flow.seek_rest(setup.eta);
+  const std::optional<std::vector<double>> start = flow.start();
+  Equilibrium equilibrium(flow, stop, flow.options().max_evaluations);
+  const bool rests = start && equilibrium.find(*start) != Equilibrium::Outcome::none;
+  const std::optional<Observation> seen = rests ? flow.observe(equilibrium.point()) : std::nullopt;
+  if (!seen) return theory.note(flow.fast_failure() != nullptr ? flow.fast_failure() : notes::no_plateau);
+  for (const notes::Note caveat : seen->caveats) theory.note(caveat);
+  theory.of("eg")[0] = seen->eg;
+  theory.of("R")[0] = seen->mean.R(0, 0);
+  theory.of("Q")[0] = seen->mean.Q(0, 0);
+  theory.of("C")[0] = seen->mean.Q(0, 1);
+
+  const std::vector<double> first_biases = setup.start.bias;
+  setup.start = seen->mean;
+  if (std::isinf(setup.start.bias[0])) setup.start.bias = first_biases;
+  theory.of("escape_rate")[0] = escape_rate(setup, stop);
+  if (std::isnan(theory.of("escape_rate")[0])) theory.note(notes::no_escape_rate);
+}
+
+double escape_time(const Setup& setup, Values& theory, StopToken stop) {
+  const auto missing = [&](notes::Note reason) {
+    theory.note(reason == notes::runaway ? notes::diverges_first : reason);
+    return reason == notes::runaway ? infinity : not_a_number;
+  };
+  if (setup.random_start && std::isnan(setup.N)) return missing(notes::escape_needs_size);
+  Flow flow(setup, symmetry_of_curve(setup), stop);
   std::optional<std::vector<double>> y = flow.start();
-  if (!y) return not_a_number;
+  if (!y) return missing(flow.fast_failure());
   OdeSolver solver(flow, *y, flow.options());
-  bool defined = true;
+  std::optional<Observation> seen;
   const auto has_escaped = [&](double alpha) {
-    const std::optional<Observation> seen = solver.solve_at(alpha, *y) ? flow.observe(*y) : std::nullopt;
-    defined = defined && seen.has_value();
+    seen = solver.solve_at(alpha, *y) ? flow.observe(*y) : std::nullopt;
     return !seen || specialisation(setup, seen->mean) >= escaped_specialisation;
   };
   double before = 0;
   while (!has_escaped(std::min(solver.time(), setup.alpha_max))) {
     before = solver.time();
     if (before >= setup.alpha_max) return infinity;
-    if (!solver.step()) return not_a_number;
+    if (seen->eg > 1e12) return missing(notes::runaway);
+    if (!solver.step()) return missing(flow.why_ended(solver));
   }
   double after = std::min(solver.time(), setup.alpha_max);
-  while (after - before > 1e-12 * after) {
+  while (seen && after - before > flow.options().tolerance * after) {
     const double middle = (before + after) / 2;
     (has_escaped(middle) ? after : before) = middle;
   }
-  return defined ? after : not_a_number;
+  if (!seen) return missing(flow.why_ended(solver));
+  for (const notes::Note caveat : seen->caveats) theory.note(caveat);
+  return after;
 }
 
 }  // namespace
 
-void plateau_theory(const Setup& setup, Specialisation specialisation, Values& theory, StopToken stop) {
-  if (!plateau_drifts(setup)) find_plateau(with_symmetric_start(setup, stop), theory, stop);
-  if (setup.random_start && std::isnan(setup.N)) return;
-  theory.of("escape_time")[0] = escape_time(setup, specialisation, stop);
+void plateau_theory(const Setup& given, Values& theory, StopToken stop) {
+  const Setup setup = for_fixed_points(given);
+  // The η² term lengthens a relu unit for ever, while its trained w shrinks to make up for it.
+  if (setup.activation->homogeneity > 0 && !setup.activation->is_linear() && setup.trains_w() &&
+      setup.weight_decay == 0) {
+    theory.note(notes::drifting_plateau);
+  } else {
+    find_plateau(with_symmetric_start(setup), theory, stop);
+  }
+  theory.of("escape_time")[0] = escape_time(setup, theory, stop);
 }
 
 }  // namespace etasweep::online

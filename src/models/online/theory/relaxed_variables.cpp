@@ -4,8 +4,8 @@
 //
 //     ⟨f⟩ = 0,        ⟨(θ − μ) fᵀ⟩ + ⟨f (θ − μ)ᵀ⟩ + ⟨f fᵀ⟩ = 0.
 #include <algorithm>
+#include <cmath>
 
-#include "models/online/generalisation.hpp"
 #include "models/online/theory/fast_variables.hpp"
 #include "models/online/theory/joint_closure.hpp"
 #include "numerics/equilibrium.hpp"
@@ -45,7 +45,8 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
       : setup_(setup),
         count_((setup.trains_w() ? setup.K : 0) + (setup.trains_bias() ? setup.K : 0)),
         fluctuates_(setup.scaling == 0),
-        forces_(setup, stop),
+        symmetry_(setup.K + setup.M),
+        forces_(setup, symmetry_, stop),
         equilibrium_(*this, stop),
         covariance_(count_, count_) {
     if (fluctuates_ && setup.trains_w()) joint_ = std::make_unique<JointClosure>(setup, stop);
@@ -62,15 +63,24 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
       for (std::size_t j = 0; j < count_; ++j) unknowns[j] += 1e-2 / static_cast<double>(j + 1);
       outcome = equilibrium_.find(unknowns);
     }
-    return outcome == Equilibrium::Outcome::stable;
+    unknowns = equilibrium_.point();
+    if (outcome == Equilibrium::Outcome::none && saturate(unknowns, 1e-7))
+      outcome = equilibrium_.find(unknowns);
+    return outcome == Equilibrium::Outcome::stable || fail(notes::no_equilibrium);
   }
 
   bool settle(const OrderParameters& state) override {
     state_ = state;
-    return equilibrium_.follow();
+    return equilibrium_.follow() || fail(notes::lost_branch);
   }
 
-  bool keep() override { return equilibrium_.keep(); }
+  bool keep() override {
+    std::vector<double> unknowns = equilibrium_.point();
+    const bool is_stable = saturate(unknowns, 1e-12)
+                               ? equilibrium_.find(unknowns) == Equilibrium::Outcome::stable
+                               : equilibrium_.keep();
+    return is_stable || fail(notes::lost_branch);
+  }
 
   const Forces& forces() override {
     if (joint_) {
@@ -83,16 +93,40 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
   }
 
   Observation observe() override {
-    const double eg = joint_ ? joint_->generalisation_error() : generalisation_error(setup_, blurred_state());
+    const double eg = joint_ ? joint_->generalisation_error() : forces_.error(fields_);
     const auto variance = [&](bool trained, std::size_t j) {
       return trained ? std::max(covariance_(j, j), 0.0) : 0;
     };
-    return {state_, eg, variance(setup_.trains_w(), 0), variance(setup_.trains_bias(), count_ - setup_.K)};
+    Observation seen{state_, eg, variance(setup_.trains_w(), 0),
+                     variance(setup_.trains_bias(), count_ - setup_.K)};
+    if (fluctuates_) seen.caveats.push_back(notes::gaussian);
+    for (double& bias : seen.mean.bias) {
+      if (!setup_.trains_bias() || std::abs(bias) < saturated_bias / 2) continue;
+      bias *= infinity;
+      seen.caveats.push_back(notes::drifted);
+    }
+    return seen;
   }
 
  private:
   bool is_weight(std::size_t j) const { return setup_.trains_w() && j < setup_.K; }
   double& mean(std::size_t j) { return is_weight(j) ? state_.w[j] : state_.bias[j % setup_.K]; }
+
+  /// A bias that drifts off slows down faster than any power, and never comes to rest. Once its unit's ⟨g′²⟩
+  /// is below `least_slopes`, this sends it the rest of the way. True if it has sent any.
+  bool saturate(std::vector<double>& unknowns, double least_slopes) const {
+    const Activation& g = *setup_.activation->function;
+    bool has_sent = false;
+    for (std::size_t j = 0; j < count_; ++j) {
+      const double bias = unknowns[j];
+      if (is_weight(j) || std::abs(bias) < 2 || std::abs(bias) >= saturated_bias / 2) continue;
+      const double Q = state_.Q(j % setup_.K, j % setup_.K);
+      if (!(pair_averages(g, g, {bias, bias, Q, Q, Q}).slope_slope < least_slopes)) continue;
+      unknowns[j] = std::copysign(saturated_bias, bias);
+      has_sent = true;
+    }
+    return has_sent;
+  }
 
   /// Gaussian biases only add their covariance to Q.
   OrderParameters blurred_state() const {
@@ -146,6 +180,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
   const Setup& setup_;
   std::size_t count_;
   bool fluctuates_;
+  Symmetry symmetry_;
   Forces forces_;
   Equilibrium equilibrium_;
   std::unique_ptr<JointClosure> joint_;  ///< For scaling 0 with both w and biases trained.

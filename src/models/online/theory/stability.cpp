@@ -1,169 +1,21 @@
-// The dynamics linearised about student = teacher. teacher_moments.hpp defines a, f and C_pr; here f carries
-// the square roots of its rates, and D_p(S) = ⟨p pᵀ⟩ S + S ⟨p pᵀ⟩.
-//
-// The part q of Q that is perpendicular to the teacher obeys dq/dα = (η² N − η D_a) q. For scaling > 0, N =
-// C_aa; for scaling 0 the fluctuations of the fast variables add C_af (D_f − C_ff)⁻¹ C_fa. The other
-// departures descend the gradient of eg, whose Hessian is the Gram matrix of their features.
+// The measures `stability` and `critical`.
 #include <algorithm>
 #include <boost/math/tools/minima.hpp>
 #include <boost/math/tools/toms748_solve.hpp>
 #include <functional>
-#include <optional>
 
-#include "models/online/theory/teacher_moments.hpp"
+#include "models/online/theory/fixed_point.hpp"
+#include "models/online/theory/linearisation.hpp"
+#include "models/online/theory/scope.hpp"
 #include "models/online/theory/theory.hpp"
-#include "numerics/linear_algebra.hpp"
 
 namespace etasweep::online {
 namespace {
 
-/// The pseudo-inverse of a symmetric matrix with `nullity` zero eigenvalues, as X with X Xᵀ; nothing unless
-/// the other eigenvalues are positive.
-std::optional<Matrix> inverse_root(const Matrix& symmetric, std::size_t nullity) {
-  const SymmetricSpectrum spectrum = symmetric_spectrum(symmetric);
-  Matrix root(symmetric.rows(), symmetric.rows() - nullity);
-  if (root.columns() == 0) return root;
-  const double least_kept = spectrum.values[root.columns() - 1];
-  if (!(least_kept > 0) || -spectrum.values.back() > least_kept / 2) return std::nullopt;
-  if (spectrum.values.back() < -1e-12 * spectrum.values.front()) return std::nullopt;
-  for (std::size_t i = 0; i < root.rows(); ++i) {
-    for (std::size_t k = 0; k < root.columns(); ++k)
-      root(i, k) = spectrum.vectors(i, k) / std::sqrt(spectrum.values[k]);
-  }
-  return root;
-}
-
-Matrix block_of(const Matrix& matrix, std::size_t rows, std::size_t first_column, std::size_t columns) {
-  Matrix block(rows, columns);
-  for (std::size_t i = 0; i < rows; ++i) {
-    for (std::size_t k = 0; k < columns; ++k) block(i, k) = matrix(i, first_column + k);
-  }
-  return block;
-}
-
-/// matrix += factor · X Xᵀ.
-void add_square(Matrix& matrix, double factor, const Matrix& X) {
-  const Matrix square = X * transposed(X);
-  for (std::size_t j = 0; j < square.values().size(); ++j) matrix.values()[j] += factor * square.values()[j];
-}
+/// A mode that decays by fewer factors e than this within the horizon is still there when a run measures.
+constexpr double least_decay = 2;
 
 double top_of(const std::vector<double>& falling) { return falling.empty() ? not_a_number : falling.front(); }
-
-/// Its spectra are in falling order, and leave out the modes that do not change the student's output.
-class Linearisation {
- public:
-  Linearisation(const Setup& setup, StopToken stop)
-      : setup_(setup), stop_(stop), moments_(teacher_moments(setup, stop)), noise_(moments_.C_aa) {
-    for (const auto [i, k] : symmetric_pairs(moments_.curvatures.size())) {
-      damping_.push_back(moments_.curvatures[i] + moments_.curvatures[k]);
-    }
-    if (setup.trains_w()) root_rates_.assign(setup.K, std::sqrt(setup.eta_w));
-    if (setup.trains_bias()) root_rates_.insert(root_rates_.end(), setup.K, std::sqrt(setup.eta_bias));
-    if (setup.scaling == 0 && !root_rates_.empty()) add_fast_fluctuations();
-    if (setup.scaling < 1 || root_rates_.empty()) eliminate_fast_variables();
-  }
-
-  std::vector<double> perpendicular(double eta) const {
-    stop_.poll();
-    if (fast_variables_diverge_) return {infinity};
-    Matrix map = noise_;
-    for (double& entry : map.values()) entry *= eta * eta;
-    for (std::size_t j = 0; j < damping_.size(); ++j) map(j, j) -= eta * damping_[j];
-    return symmetric_eigenvalues(map);
-  }
-
-  std::vector<double> parallel(double eta) const {
-    std::vector<double> spectrum = reduced_hessian_ ? *reduced_hessian_ : slow_hessian(eta);
-    std::reverse(spectrum.begin(), spectrum.end());
-    for (double& value : spectrum) value = 0 - value * (reduced_hessian_ ? eta : 1);
-    return spectrum;
-  }
-
-  /// The eigenvalues of the modes that leave the output alone. All are 0, but those of the overlaps between
-  /// such a perpendicular direction and a damped one.
-  std::vector<double> hidden(double eta) const {
-    const std::size_t unseen = setup_.K - moments_.curvatures.size();
-    std::vector<double> values(unseen * (unseen + 1) / 2 + moments_.nullity -
-                               (reduced_hessian_ ? moments_.nullity_f : 0));
-    for (const double curvature : moments_.curvatures) values.insert(values.end(), unseen, -eta * curvature);
-    return values;
-  }
-
-  /// The least η at which η² N − η D_a has the eigenvalue 0.
-  double critical_rate() const {
-    if (fast_variables_diverge_) return 0;
-    Matrix ratio = noise_;
-    for (std::size_t j = 0; j < damping_.size(); ++j) {
-      for (std::size_t l = 0; l < damping_.size(); ++l)
-        ratio(j, l) /= std::sqrt(damping_[j]) * std::sqrt(damping_[l]);
-    }
-    return 1 / top_of(symmetric_eigenvalues(ratio));
-  }
-
- private:
-  void add_fast_fluctuations() {
-    const std::vector<SymmetricPair> pairs = symmetric_pairs(root_rates_.size());
-    const auto scale = [&](const SymmetricPair& pair) { return root_rates_[pair.i] * root_rates_[pair.k]; };
-    const auto gram_if = [&](bool same, std::size_t i, std::size_t k) {
-      return same ? scale({i, k}) * moments_.gram_f(i, k) : 0;
-    };
-    Matrix restoring(pairs.size(), pairs.size());
-    Matrix coupling = moments_.C_af;
-    for (std::size_t column = 0; column < pairs.size(); ++column) {
-      const auto [j, l] = pairs[column];
-      for (std::size_t row = 0; row < pairs.size(); ++row) {
-        const auto [i, k] = pairs[row];
-        const double D =
-            gram_if(k == l, i, j) + gram_if(k == j, i, l) + gram_if(i == l, k, j) + gram_if(i == j, k, l);
-        restoring(row, column) = pairs[row].norm() * pairs[column].norm() * D / 2 -
-                                 scale(pairs[row]) * scale(pairs[column]) * moments_.C_ff(row, column);
-      }
-      for (std::size_t row = 0; row < coupling.rows(); ++row) coupling(row, column) *= scale(pairs[column]);
-    }
-    const std::optional<Matrix> root =
-        inverse_root(restoring, moments_.nullity_f * (moments_.nullity_f + 1) / 2);
-    fast_variables_diverge_ = !root;
-    if (root) add_square(noise_, 1, coupling * *root);
-  }
-
-  /// The Schur complement of the Gram matrix, in which the rates of f cancel.
-  void eliminate_fast_variables() {
-    const std::size_t size = moments_.gram.rows() - root_rates_.size();
-    Matrix hessian = block_of(moments_.gram, size, 0, size);
-    if (!root_rates_.empty()) {
-      const std::optional<Matrix> root = inverse_root(moments_.gram_f, moments_.nullity_f);
-      if (!root) {
-        reduced_hessian_.emplace();
-        return;
-      }
-      add_square(hessian, -1, block_of(moments_.gram, size, size, root_rates_.size()) * *root);
-    }
-    reduced_hessian_ = symmetric_eigenvalues(hessian);
-    reduced_hessian_->resize(size - std::min(size, moments_.nullity - moments_.nullity_f));
-  }
-
-  std::vector<double> slow_hessian(double eta) const {
-    Matrix hessian = moments_.gram;
-    const std::size_t size = hessian.rows() - root_rates_.size();
-    const auto scale = [&](std::size_t j) { return j < size ? std::sqrt(eta) : root_rates_[j - size]; };
-    for (std::size_t j = 0; j < hessian.rows(); ++j) {
-      for (std::size_t l = 0; l < hessian.rows(); ++l) hessian(j, l) *= scale(j) * scale(l);
-    }
-    std::vector<double> spectrum = symmetric_eigenvalues(hessian);
-    spectrum.resize(spectrum.size() - moments_.nullity);
-    for (double& value : spectrum) value = std::max(value, 0.0);
-    return spectrum;
-  }
-
-  const Setup& setup_;
-  StopToken stop_;
-  const TeacherMoments& moments_;
-  Matrix noise_;                    ///< N.
-  std::vector<double> damping_;     ///< D_a, which is diagonal.
-  std::vector<double> root_rates_;  ///< Of f.
-  bool fast_variables_diverge_ = false;
-  std::optional<std::vector<double>> reduced_hessian_;  ///< Its spectrum, unless f is trained slowly.
-};
 
 /// lambda_perp is convex in η and lambda_par falls, so the best rate is the minimum of the first, or else
 /// the later point at which the two bounds on the decay cross.
@@ -183,35 +35,97 @@ double optimal_rate(const Linearisation& linearisation, double critical) {
   return (low + high) / 2;
 }
 
-}  // namespace
+bool has_all_modes(const Setup& setup) { return setup.whole_K <= most_linearised_units(setup); }
 
-void stability_theory(const Setup& setup, Values& theory, StopToken stop) {
-  const Linearisation linearisation(setup, stop);
-  std::vector<double> modes = linearisation.perpendicular(setup.eta);
-  const std::vector<double> parallel = linearisation.parallel(setup.eta);
-  // eg is linear in q, but quadratic in the other departures.
-  const double rate = std::fmax(top_of(modes), 2 * top_of(parallel));
-  theory.of("lambda_perp")[0] = top_of(modes);
-  theory.of("lambda_par")[0] = top_of(parallel);
-  theory.of("rate")[0] = rate;
-  theory.of("unstable")[0] = rate > 0 ? 1 : 0;
-  theory.of("eta_c")[0] = linearisation.critical_rate();
+std::unique_ptr<Linearisation> linearise(const Setup& setup, StopToken stop) {
+  return has_all_modes(setup) ? whole_linearisation(setup, stop) : wide_linearisation(setup);
+}
 
-  const std::vector<double> hidden = linearisation.hidden(setup.eta);
-  modes.insert(modes.end(), parallel.begin(), parallel.end());
-  modes.insert(modes.end(), hidden.begin(), hidden.end());
+void note_horizon(const Setup& setup, const Linearisation& linearisation, double eta, Values& theory) {
+  double slowest = std::fmin(eta * linearisation.least_damping(), -2 * top_of(linearisation.parallel(eta)));
+  for (const double rate : {setup.eta_w, setup.eta_bias}) {
+    if (rate > 0 && setup.scaling < 1)
+      slowest = std::min(slowest, rate * std::pow(setup.N, 1 - setup.scaling));
+  }
+  if (!std::isnan(setup.N) && slowest * setup.horizon < least_decay) theory.note(notes::short_horizon);
+}
+
+void write_modes(std::vector<double> modes, Values& theory) {
   std::erase_if(modes, [](double value) { return std::isnan(value); });
   std::sort(modes.begin(), modes.end(), std::greater<>());
   const std::span<double> lambda = theory.of("lambda");
   std::copy_n(modes.begin(), std::min(modes.size(), lambda.size()), lambda.begin());
 }
 
+void stability_at_teacher(const Setup& setup, bool has_runs, Values& theory, StopToken stop) {
+  const std::unique_ptr<Linearisation> linearisation = linearise(setup, stop);
+  std::vector<double> modes = linearisation->perpendicular(setup.eta);
+  const std::vector<double> parallel = linearisation->parallel(setup.eta);
+  if (linearisation->least_damping() == 0) theory.note(notes::no_gradient);
+  if (parallel.empty()) theory.note(notes::no_parallel_mode);
+  if (linearisation->critical_rate() == 0) theory.note(notes::fast_unstable);
+
+  // eg is linear in q, but quadratic in the other departures. What nothing damps stays as it is.
+  double rate = std::fmax(top_of(modes), 2 * top_of(parallel));
+  if (std::isnan(rate)) rate = 0;
+  theory.of("lambda_perp")[0] = modes.empty() ? 0 : top_of(modes);
+  theory.of("lambda_par")[0] = top_of(parallel);
+  theory.of("rate")[0] = rate;
+  theory.of("unstable")[0] = rate > 0 ? 1 : 0;
+  theory.of("eta_c")[0] = linearisation->critical_rate();
+  if (has_runs && rate * setup.horizon < least_decay) note_horizon(setup, *linearisation, setup.eta, theory);
+
+  const std::vector<double> hidden = linearisation->hidden(setup.eta);
+  modes.insert(modes.end(), parallel.begin(), parallel.end());
+  modes.insert(modes.end(), hidden.begin(), hidden.end());
+  if (!has_all_modes(setup)) modes = {*std::ranges::max_element(modes)};
+  if (!has_all_modes(setup) && !setup.is_wide()) theory.note(notes::top_mode_only);
+  write_modes(std::move(modes), theory);
+}
+
+void critical_at_teacher(const Setup& setup, bool has_runs, Values& theory, StopToken stop) {
+  const bool needs_few_modes = setup.K > 4 && has_independent_units(setup) && !setup.activation->is_linear();
+  const std::unique_ptr<Linearisation> linearisation =
+      needs_few_modes ? wide_linearisation(setup) : linearise(setup, stop);
+  const double critical = theory.of("eta_c")[0] = linearisation->critical_rate();
+  if (critical == 0) return theory.note(notes::fast_unstable);
+  if (std::isinf(critical)) return theory.note(notes::no_gradient);
+  theory.of("eta_opt")[0] = optimal_rate(*linearisation, critical);
+  if (has_runs) note_horizon(setup, *linearisation, critical, theory);
+}
+
+void stability_with_error(const Setup& setup, FixedPoint& fixed_point, Values& theory) {
+  const FixedPoint::Growth growth = fixed_point.growth_at(setup.eta);
+  if (growth.modes.empty()) theory.note(notes::fixed_point_lost);
+  theory.of("rate")[0] = growth.rate;
+  theory.of("unstable")[0] = growth.is_stable ? 0 : 1;
+  write_modes(growth.modes, theory);
+}
+
+void linearised_theory(const Setup& setup, bool is_critical, Values& theory, StopToken stop) {
+  const auto at_teacher = is_critical ? critical_at_teacher : stability_at_teacher;
+  if (has_known_fixed_point(setup)) return at_teacher(at_known_fixed_point(setup), true, theory, stop);
+  FixedPoint fixed_point(setup, stop);
+  if (const std::optional<OrderParameters> student = fixed_point.find_perfect_student()) {
+    theory.note(notes::one_of_many);
+    return at_teacher(with_teacher(setup, *student), false, theory, stop);
+  }
+  if (!fixed_point.find()) return theory.note(notes::no_fixed_point);
+  theory.note(notes::imperfect);
+  for (const notes::Note caveat : fixed_point.caveats()) theory.note(caveat);
+  if (!is_critical) stability_with_error(setup, fixed_point, theory);
+  theory.of("eta_c")[0] = fixed_point.critical_rate();
+  if (std::isinf(theory.of("eta_c")[0])) theory.note(notes::always_stable);
+}
+
+}  // namespace
+
+void stability_theory(const Setup& setup, Values& theory, StopToken stop) {
+  linearised_theory(setup, false, theory, stop);
+}
+
 void critical_theory(const Setup& setup, Values& theory, StopToken stop) {
-  const Linearisation linearisation(setup, stop);
-  const double critical = linearisation.critical_rate();
-  theory.of("eta_c")[0] = critical;
-  if (critical > 0 && std::isfinite(critical))
-    theory.of("eta_opt")[0] = optimal_rate(linearisation, critical);
+  linearised_theory(setup, true, theory, stop);
 }
 
 }  // namespace etasweep::online

@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "models/online/theory/nested_average.hpp"
 #include "numerics/linear_algebra.hpp"
-#include "numerics/orthant.hpp"
 #include "numerics/semidefinite.hpp"
 
 namespace etasweep::online {
 namespace {
 
-/// A field, and which function of it.
-enum class Role : std::uint8_t { value, slope, identity };
-using Part = std::pair<std::size_t, Role>;
 using Parts = std::vector<Part>;
 
 struct Feature {
@@ -76,30 +73,15 @@ class FeatureAverages {
   }
 
   double of_group(const Parts& parts) const {
+    if (!g_.is_closed() || g_.is_mixture()) return nested_average(fields_, *g_.function, parts, stop_);
     std::vector<Applied> factors;
-    for (const auto& [field, role] : parts) {
-      factors.push_back({role == Role::identity ? &identity_expansion()
-                         : role == Role::value  ? &g_.value
-                                                : &g_.slope,
+    for (const auto& [field, use] : parts) {
+      factors.push_back({use == Use::identity ? &identity_expansion()
+                         : use == Use::value  ? &g_.value
+                                              : &g_.slope,
                          field});
     }
-    const std::size_t field = parts.front().first;
-    const double width = std::sqrt(fields_.covariance(field, field));
-    const bool one_field = parts.back().first == field && parts.front().second != Role::identity;
-    if (!g_.is_mixture() || !one_field || width > 30) return average(fields_, factors);
-
-    // Four mixtures have thousands of terms; on one field the trapezoid rule is as exact, and quicker.
-    const double step = 0.15 / std::max(width, 1.0);
-    const auto last = static_cast<int>(9 / step);
-    double sum = 0;
-    for (int j = -last; j <= last; ++j) {
-      double term = step * normal_density(j * step);
-      for (const Applied& factor : factors) {
-        term *= evaluate_sigmoid(*factor.function, fields_.mean[field] + width * j * step);
-      }
-      sum += term;
-    }
-    return sum;
+    return average(fields_, factors);
   }
 
   const ActivationForm& g_;
@@ -152,10 +134,10 @@ TeacherMoments compute_moments(const Setup& setup, StopToken stop) {
   Features f;
   Features all;
   for (std::size_t i = 0; i < setup.K; ++i) {
-    a.push_back({setup.v[i], {{i, Role::slope}}});
-    if (setup.trains_w()) f.push_back({1, {{i, Role::value}}});
+    a.push_back({setup.v[i], {{i, Use::slope}}});
+    if (setup.trains_w()) f.push_back({1, {{i, Use::value}}});
     for (std::size_t n = 0; n < averages.rank(); ++n) {
-      all.push_back({setup.v[i], {{i, Role::slope}, {setup.M + n, Role::identity}}});
+      all.push_back({setup.v[i], {{i, Use::slope}, {setup.M + n, Use::identity}}});
     }
   }
   if (setup.trains_bias()) f.insert(f.end(), a.begin(), a.end());

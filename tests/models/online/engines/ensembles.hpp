@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/text.hpp"
 #include "models/online/model.hpp"
 #include "support/catch.hpp"
 #include "support/point_study.hpp"
@@ -20,6 +21,15 @@ inline PointStudy online_study(const std::string& measure, Settings settings, co
   for (const auto& [name, value] : changes) settings[name] = value;
   return {online_model(), measure, settings, std::move(times)};
 }
+
+inline Values theory_of(const std::string& measure, const Settings& settings,
+                        std::vector<double> times = {}) {
+  return online_study(measure, settings, {}, std::move(times)).theory();
+}
+
+inline double last_of(Values values, std::string_view name) { return values.of(name).back(); }
+
+inline std::string notes_of(const Values& values) { return join(values.notes(), " "); }
 
 inline std::string described(const Settings& settings) {
   std::string text;

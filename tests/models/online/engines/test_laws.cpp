@@ -54,6 +54,23 @@ TEST_CASE("the engines agree in distribution at small N") {
   check_engines_agree(study, 10000, {"eg", "R", "Q", "Q_full", "w", "bias_full"});
 }
 
+TEST_CASE("the engines agree for a wide teacher, whose examples the direct one takes in blocks") {
+  const Settings start = GENERATE(Settings{{"R0", "0.3"}}, Settings{{"schedule", "1/(1 + alpha)"}});
+  const Settings network = {
+      {"N", "70"},    {"K", "2"},       {"M", "65"},         {"v", "0.1"},     {"w0", "1"},
+      {"eta", "1.5"}, {"eta_w", "0.3"}, {"eta_bias", "0.4"}, {"noise", "0.3"}, {"weight_decay", "0.2"}};
+  check_engines_agree(online_study("curve", network, start, {0.5}), 300, {"eg", "R", "Q", "w", "bias"});
+}
+
+TEST_CASE("with more units than inputs, linear units follow least mean squares") {
+  // The error vector d = Σ B − Σ J has ⟨|d|²⟩ = 2K at first, and an example multiplies that by
+  // 1 − 2c + c²(N + 2), with c = ηK/N.
+  const PointStudy study =
+      online_study("curve", {{"activation", "linear"}, {"K", "9"}, {"N", "6"}, {"eta", "0.05"}}, {}, {5});
+  check_agreement(mean_over_runs(study, "eg", 2000, Engine::direct),
+                  {9 * std::pow(1 - 2 * 0.075 + 8 * 0.075 * 0.075, 30)});
+}
+
 TEST_CASE("the engines agree with noise, decay, a correlated teacher and every activation") {
   const auto [student, teacher] =
       GENERATE(std::pair("relu", "erf"), std::pair("linear", "relu"), std::pair("tanh", "linear"));

@@ -126,6 +126,32 @@ TEST_CASE("students saved at one vector width go on at another") {
   CHECK(restored->snapshot(0).Q == expected);
 }
 
+TEST_CASE("a student that learns in blocks has the same bits however it is stopped, saved and read") {
+  const auto dynamics = GENERATE(online::Dynamics::full, online::Dynamics::linearised);
+  const PointStudy study = online_study("curve", {{"K", "5"},
+                                                  {"N", GENERATE("4", "9")},
+                                                  {"eta_w", "0.3"},
+                                                  {"weight_decay", "0.1"},
+                                                  {"inputs", GENERATE("gaussian", "binary")}});
+  const online::Runs runs = online::make_runs(study.request(Engine::direct), 0, 1);
+  const auto after = [&](std::initializer_list<int> stretches) {
+    auto students = online::make_students(runs, dynamics, Sample{0.2});
+    while (!students->prepare()) {
+    }
+    for (const int examples : stretches) {
+      students->learn(examples);
+      students->snapshot(0);
+      const std::string saved = to_bytes(*students);
+      students = online::make_students(runs, dynamics, Sample{0.2});
+      Transfer::reading(saved)(*students);
+    }
+    const Matrix R = students->snapshot(0).R;
+    return Sample(R.values().begin(), R.values().end());
+  };
+  CHECK(after({7, 30, 23}) == after({60}));
+  check_same_on_all_targets([&] { return after({60}); });
+}
+
 TEST_CASE("a run's values at one time do not depend on the other recorded times") {
   const Engine engine = GENERATE(Engine::reduced, Engine::direct);
   PointStudy study = varied_study(1);

@@ -9,6 +9,11 @@ from scipy import integrate, linalg, optimize, special
 ACTIVATIONS = {
     "erf": (lambda z: special.erf(z / np.sqrt(2)), lambda z: np.sqrt(2 / np.pi) * np.exp(-z * z / 2)),
     "tanh": (np.tanh, lambda z: np.cosh(z) ** -2),
+    "gelu": (
+        lambda z: z * special.ndtr(z),
+        lambda z: special.ndtr(z) + z * np.exp(-z * z / 2) / np.sqrt(2 * np.pi),
+    ),
+    "log(1 + exp(x))": (lambda z: np.logaddexp(0, z), special.expit),
     "linear": (lambda z: z, np.ones_like),
 }
 
@@ -181,14 +186,18 @@ CURVES = [
     ("1-2", 0.4, {**BOTH, **IMPERFECT, "activation": "tanh"}),
     ("2-1", 0.5, {**BOTH, **IMPERFECT, "activation": "linear", "teacher_activation": "erf"}),
     ("1-2", 0.4, {**BOTH, "teacher_activation": "tanh"}),
+    ("2-1", 0.4, {**BOTH, **IMPERFECT, "activation": "tanh"}),
+    ("2-2", 0.65, {**BOTH, "activation": "log(1 + exp(x))", "teacher_activation": "gelu"}),
     ("2-1", 0.6, {"scaling": 0.5, "eta_w": 0.4, "weight_decay_w": 0.1}),
     ("1-1", 0.4, {"scaling": 0.5, **BOTH, **IMPERFECT}),
     ("1-1", 0.3, {**FAST_W, "closure": "exact"}),
     ("1-1", 0.2, {**FAST_W, "closure": "exact", "activation": "tanh"}),
     ("2-1", 0.5, {**FAST_W, "closure": "exact"}),
     ("1-1", 0.4, {**FAST_W, "closure": "gaussian"}),
-    ("1-1", 0.4, {"scaling": 0, "eta_bias": 0.5, **IMPERFECT}),
-    pytest.param("1-1", 0.5, {"scaling": 0, **BOTH, **IMPERFECT}, marks=pytest.mark.slow),
+    ("1-1", 0.4, {"scaling": 0, "eta_bias": 0.5, "closure": "gaussian", **IMPERFECT}),
+    pytest.param(
+        "1-1", 0.5, {"scaling": 0, "closure": "gaussian", **BOTH, **IMPERFECT}, marks=pytest.mark.slow
+    ),
     pytest.param("2-2", 0.45, {"scaling": 0, "eta_w": 0.5, "closure": "exact"}, marks=pytest.mark.slow),
 ]
 
@@ -217,7 +226,7 @@ def test_curve(etasweep, units, step, settings):
     )
 
 
-@pytest.mark.parametrize("activation", ["erf", "tanh"])
+@pytest.mark.parametrize("activation", ["erf", "tanh", "gelu"])
 @pytest.mark.parametrize("scaling", [1, 0.5, 0])
 def test_stability(etasweep, activation, scaling):
     params = {"K": 2, "eta": 0.8, "scaling": scaling, "activation": activation, **BOTH}

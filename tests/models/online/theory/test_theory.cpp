@@ -2,17 +2,10 @@
 #include <numbers>
 
 #include "models/online/engines/ensembles.hpp"
-#include "models/online/generalisation.hpp"
 #include "models/online/theory/forces.hpp"
 
 namespace etasweep::testing {
 namespace {
-
-Values theory_of(const std::string& measure, const Settings& settings, std::vector<double> times = {}) {
-  return online_study(measure, settings, {}, std::move(times)).theory();
-}
-
-double last_of(Values values, std::string_view name) { return values.of(name).back(); }
 
 std::string problems_of(const std::string& measure, const Settings& settings, Engine engine = Engine::none,
                         std::vector<NetworkArray> network = {}) {
@@ -49,12 +42,21 @@ TEST_CASE("bad input names its cause") {
   expect(problems_of("curve", {{"K", "2"}, {"N", "4"}}, Engine::reduced), "N > K + M = 4");
   expect(problems_of("curve", {{"N", "1e9"}}, Engine::direct), "too large for the direct engine");
   expect(problems_of("curve", {{"N", "1e15"}}, Engine::reduced), "alpha: alpha and N");
-  expect(problems_of("stability", {{"K", "2"}, {"M", "3"}}), "needs K = M");
-  expect(problems_of("critical", {{"noise", "0.1"}}), "noise: noise = 0.1");
-  expect(problems_of("critical", {{"teacher_activation", "relu"}}), "teacher_activation differs");
+  expect(problems_of("stability", {{"K", "2"}, {"M", "3"}, {"N", "50"}}, Engine::reduced),
+         "M: K = 2 and M = 3, but the runs");
+  expect(problems_of("critical", {{"noise", "0.1"}, {"N", "50"}}, Engine::reduced), "noise: noise = 0.1");
+  expect(problems_of("critical", {{"teacher_activation", "relu"}, {"N", "50"}}, Engine::reduced),
+         "teacher_activation differs");
   expect(problems_of("plateau", {}), "K must be at least 2");
-  expect(problems_of("curve", {{"R0", "0"}, {"scaling", "fast"}, {"eta_bias", "1"}, {"closure", "exact"}}),
-         "fast biases have no exact solution");
+  expect(problems_of("curve",
+                     {{"R0", "0"}, {"K", "3"}, {"scaling", "fast"}, {"eta_bias", "1"}, {"closure", "exact"}}),
+         "at most two fast variables");
+  expect(problems_of("curve", {{"R0", "0"}, {"activation", "sign"}}),
+         "activation: activation = 'sign' jumps");
+  expect(problems_of("curve", {{"R0", "0"}, {"teacher_activation", "sqrt(x)"}}), "is not a finite number");
+  expect(problems_of("curve", {{"R0", "0"}, {"schedule", "1/alpha"}}), "is inf at alpha = 0");
+  expect(problems_of("curve", {{"R0", "0"}, {"schedule", "1 - alpha/5"}}), "is negative at alpha");
+  expect(problems_of("curve", {{"K", "5000"}, {"N", "100"}}, Engine::direct), "at most 4096 units");
   expect(with_arrays({}, {{"R0", 1, 2, {0, 0}}}),
          "it is a 1x2 matrix, but K = 2 and M = 2 need a 2x2 matrix");
   expect(with_arrays({}, {{"T", 2, 2, {1, 2, 2, 1}}}), "T is indefinite");
@@ -75,38 +77,29 @@ TEST_CASE("a combination without theory is announced, and left undefined") {
   CHECK(online_model().notice(online_study("curve", settings).request()).empty());
 }
 
-TEST_CASE("a plateau that drifts and a horizon that is too short are announced") {
-  const auto notice = [](const std::string& measure, const Settings& settings) {
-    const PointStudy study = online_study(measure, {{"eta", "0.5"}, {"K", "2"}, {"N", "100"}}, settings);
-    return online_model().notice(study.request(Engine::reduced));
-  };
-  CHECK_THAT(notice("plateau", {{"activation", "relu"}, {"eta_w", "0.3"}}),
-             ContainsSubstring("no fixed point"));
-  CHECK(notice("plateau", {{"activation", "relu"}}).empty());
-  CHECK_THAT(notice("stability", {{"eta_w", "0.001"}}), ContainsSubstring("raise horizon"));
-  CHECK(notice("stability", {{"eta_w", "0.001"}, {"horizon", "3000"}}).empty());
-  CHECK(notice("stability", {{"eta_w", "0.001"}, {"scaling", "fast"}}).empty());
-}
-
 TEST_CASE("the mixture for tanh is within its stated error") {
-  const online::ActivationForm& tanh = online::form_of(online::Activation::tanh);
   double worst = 0;
   for (int j = 0; j < 4000; ++j) {
-    worst = std::max(worst, std::abs(online::evaluate_sigmoid(tanh.value, j / 200.0) - std::tanh(j / 200.0)));
+    double sum = 0;
+    for (const online::Term& term : online::form_of("tanh").value)
+      sum += term.weight * std::erf(j / 200.0 / std::sqrt(2 * term.smoothing));
+    worst = std::max(worst, std::abs(sum - std::tanh(j / 200.0)));
   }
   CHECK(worst < 5e-9);
 }
 
 TEST_CASE("for every pair of activations, the drift is minus the gradient of eg") {
-  const char* student = GENERATE("erf", "relu", "linear", "tanh");
-  const char* teacher = GENERATE("erf", "relu", "linear", "tanh");
+  const char* student =
+      GENERATE("erf", "relu", "linear", "tanh", "gelu", "max(x, x/4)", "max(-1, min(x, 1))");
+  const char* teacher = GENERATE("erf", "relu", "linear", "tanh", "sign", "hermite3");
   CAPTURE(student, teacher);
   const PointStudy study = online_study(
       "curve", {{"K", "2"}, {"R0", "0.5"}, {"phi", "0.4"}, {"bias0", "-0.2"}, {"w0", "0.7"}, {"eta_w", "1"}},
       {{"activation", student}, {"teacher_activation", teacher}});
   const online::Setup setup = online::make_setup(study.request());
   const Fields fields = joint_fields(setup, setup.start);
-  online::Forces forces(setup, {});
+  const online::Symmetry none(4);
+  online::Forces forces(setup, none, {});
   forces.compute_drift(fields);
   forces.compute_pull(fields.covariance);
 
@@ -115,7 +108,11 @@ TEST_CASE("for every pair of activations, the drift is minus the gradient of eg"
     online::OrderParameters below = setup.start;
     move(above, 1e-5);
     move(below, -1e-5);
-    return WithinAbs((generalisation_error(setup, below) - generalisation_error(setup, above)) / 2e-5, 1e-9);
+    const auto error = [&](const online::OrderParameters& state) {
+      forces.set_weights(state.w);
+      return forces.error(joint_fields(setup, state));
+    };
+    return WithinAbs((error(below) - error(above)) / 2e-5, 1e-9);
   };
   CHECK_THAT(forces.on_w[0], descent([](auto& state, double step) { state.w[0] += step; }));
   CHECK_THAT(forces.on_bias[0], descent([](auto& state, double step) { state.bias[0] += step; }));

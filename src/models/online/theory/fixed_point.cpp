@@ -1,0 +1,137 @@
+#include "models/online/theory/fixed_point.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/online/theory/scope.hpp"
+#include "numerics/linear_algebra.hpp"
+#include "numerics/semidefinite.hpp"
+
+namespace etasweep::online {
+namespace {
+
+/// Each unit has begun to learn its own teacher unit, and no two overlaps are alike, as in a real run.
+Setup with_typical_start(Setup setup) {
+  const std::size_t K = setup.K;
+  const Matrix teacher = semidefinite_root(setup.T);
+  Matrix along(K, teacher.columns());
+  OrderParameters& start = setup.start;
+  double curvature = 0;
+  for (std::size_t i = 0; i < K; ++i) {
+    const std::size_t n = std::min(i, setup.M - 1);
+    for (std::size_t c = 0; c < along.columns(); ++c) {
+      const double scatter = 0.05 * std::sin(static_cast<double>(1 + 7 * i * i + 3 * c * (i + c + 1)));
+      along(i, c) = (i == n ? 0.6 * teacher(n, c) : 0) + scatter * std::sqrt(setup.T(n, n));
+    }
+    start.w[i] = setup.v[n];
+    start.bias[i] = i == n ? setup.phi[n] : 0;
+    const Activation& g = *setup.activation->function;
+    const double T = setup.T(n, n);
+    curvature +=
+        start.w[i] * start.w[i] * pair_averages(g, g, {start.bias[i], start.bias[i], T, T, T}).slope_slope;
+  }
+  start.R = along * transposed(teacher);
+  start.Q = along * transposed(along);
+  for (std::size_t i = 0; i < K; ++i)
+    start.Q(i, i) += 0.4 * setup.T(std::min(i, setup.M - 1), std::min(i, setup.M - 1));
+  setup.random_start = false;
+  // The critical rate is about 2 over the trace of the Hessian, but far less for steep polynomials.
+  setup.eta = (setup.activation->function->growth > 1 ? 0.01 : 0.3) / (curvature + 1e-3);
+  return for_fixed_points(std::move(setup));
+}
+
+}  // namespace
+
+FixedPoint::FixedPoint(const Setup& setup, StopToken stop)
+    : setup_(with_typical_start(setup)),
+      stop_(stop),
+      flow_(setup_, Symmetry(setup.K + setup.M), stop),
+      equilibrium_(flow_, stop, flow_.options().max_evaluations) {}
+
+std::optional<OrderParameters> FixedPoint::find_perfect_student() const {
+  if (setup_.noise != 0 || setup_.weight_decay != 0) return std::nullopt;
+  Flow flow(setup_, Symmetry(setup_.K + setup_.M), stop_);
+  const std::optional<std::vector<double>> start = flow.start();
+  if (!start) return std::nullopt;
+  OdeOptions options = flow.options();
+  options.tolerance = std::max(options.tolerance, 1e-8);
+  options.resting_tolerance = std::max(options.resting_tolerance, 1e-12);
+  OdeSolver solver(flow, *start, options);
+  std::optional<Observation> seen = flow.observe(*start);
+  const double first_error = seen ? seen->eg : 0;
+  while (seen && seen->eg > 1e-10 * first_error && solver.time() * setup_.eta < 1e7 && solver.step()) {
+    std::optional<Observation> next = flow.observe(solver.state());
+    const bool is_stuck = next && std::abs(next->eg - seen->eg) < 1e-10 * seen->eg;
+    seen = std::move(next);
+    if (is_stuck) break;
+  }
+  if (!seen || !(seen->eg <= 1e-7 * first_error)) return std::nullopt;
+  for (double& bias : seen->mean.bias) bias = std::clamp(bias, -saturated_bias, saturated_bias);
+  return seen->mean;
+}
+
+bool FixedPoint::find() {
+  flow_.seek_rest(setup_.eta);
+  const std::optional<std::vector<double>> start = flow_.start();
+  return start && equilibrium_.find(*start) == Equilibrium::Outcome::stable;
+}
+
+std::vector<notes::Note> FixedPoint::caveats() {
+  const std::optional<Observation> seen = flow_.observe(equilibrium_.point());
+  return seen ? seen->caveats : std::vector<notes::Note>();
+}
+
+FixedPoint::Growth FixedPoint::growth_at(double eta) {
+  const std::optional<Observation> gentle = flow_.observe(equilibrium_.point());
+  if (!gentle) return {};
+  Setup changed = setup_;
+  changed.start = gentle->mean;
+  for (double& bias : changed.start.bias) bias = std::clamp(bias, -saturated_bias, saturated_bias);
+  Flow flow(changed, Symmetry(setup_.K + setup_.M), stop_);
+  const std::optional<std::vector<double>> start = flow.start();
+  if (!start) return {};
+  if (eta == 0) return {.is_stable = true, .rate = 0, .modes = std::vector<double>(start->size())};
+  const double time_unit = flow.seek_rest(eta);
+  Equilibrium moved(flow, stop_, flow.options().max_evaluations);
+  const Equilibrium::Outcome outcome = moved.find(*start);
+  if (outcome != Equilibrium::Outcome::none) {
+    Growth growth{.is_stable = outcome == Equilibrium::Outcome::stable,
+                  .modes = eigenvalue_real_parts(jacobian_of(flow, 0, moved.point()))};
+    for (double& mode : growth.modes) mode *= time_unit;
+    // The zero modes of homogeneous units show as the error of the differences.
+    const auto top =
+        std::ranges::find_if(growth.modes, [&](double mode) { return std::abs(mode) > 1e-8 * time_unit; });
+    growth.rate = top == growth.modes.end() ? 0 : *top;
+    return growth;
+  }
+
+  // The search has left off where the student was running away.
+  std::vector<double> y = moved.point();
+  std::vector<double> slope(y.size());
+  for (double& value : y) value *= 0.5;
+  const std::optional<Observation> before = flow.observe(y);
+  if (!before || !flow.derivative(0, y, slope)) return {};
+  constexpr double span = 1e-6;
+  for (std::size_t j = 0; j < y.size(); ++j) y[j] += span * slope[j];
+  const std::optional<Observation> after = flow.observe(y);
+  if (!after || before->eg < 1e3 * gentle->eg) return {};
+  return {.rate = time_unit * std::log(after->eg / before->eg) / span};
+}
+
+double FixedPoint::critical_rate() {
+  double eta = setup_.eta;
+  double step = 0.25;
+  for (int attempt = 0; attempt < 1000 && step > 1e-8; ++attempt) {
+    if (eta > 1e3 * setup_.eta) return infinity;
+    flow_.seek_rest(eta * (1 + step));
+    if (equilibrium_.follow() && flow_.accept() && equilibrium_.keep()) {
+      eta *= 1 + step;
+      step = std::min(1.2 * step, 0.25);
+    } else {
+      step /= 2;
+    }
+  }
+  return eta;
+}
+
+}  // namespace etasweep::online

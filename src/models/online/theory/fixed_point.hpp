@@ -1,0 +1,42 @@
+// The fixed point that learning reaches where the student cannot simply equal its teacher: it has another
+// size or activation, or there is noise or decay. It is found at a gentle rate, and followed as the rate
+// rises.
+#pragma once
+
+#include "models/online/theory/flow.hpp"
+#include "numerics/equilibrium.hpp"
+
+namespace etasweep::online {
+
+class FixedPoint {
+ public:
+  FixedPoint(const Setup& setup, StopToken stop);
+
+  /// The student that learning reaches, if that has no error.
+  std::optional<OrderParameters> find_perfect_student() const;
+
+  /// False if gentle learning comes to no rest. The functions below need it to have been true.
+  bool find();
+
+  std::vector<notes::Note> caveats();
+
+  struct Growth {
+    bool is_stable = false;
+    double rate = not_a_number;  ///< The top mode, or without a fixed point the growth of ln eg.
+    std::vector<double> modes;   ///< The real parts of the eigenvalues.
+  };
+
+  /// Where learning goes on to when the rate changes to `eta`.
+  Growth growth_at(double eta);
+
+  /// The rate at which the fixed point turns unstable, folds or leaves for infinity.
+  double critical_rate();
+
+ private:
+  Setup setup_;  ///< With the gentle rate and the typical start.
+  StopToken stop_;
+  Flow flow_;
+  Equilibrium equilibrium_;
+};
+
+}  // namespace etasweep::online

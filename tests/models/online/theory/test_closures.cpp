@@ -1,0 +1,100 @@
+// The exact laws of the fast variables. The expected values are from an independent implementation in NumPy,
+// with its own uncertainty as the tolerance.
+#include "models/online/engines/ensembles.hpp"
+
+namespace etasweep::testing {
+namespace {
+
+Values fast_curve(const Settings& changes, std::vector<double> times) {
+  return online_study("curve", {{"eta", "1"}, {"scaling", "fast"}, {"phi", "1"}, {"R0", "0.1"}}, changes,
+                      std::move(times))
+      .theory();
+}
+
+void check_state(Values& values, std::size_t time, const std::array<double, 3>& eg_Q_R, double tolerance) {
+  CAPTURE(time);
+  CHECK_THAT(values.of("eg")[time], WithinAbs(eg_Q_R[0], tolerance));
+  CHECK_THAT(values.of("Q")[time], WithinAbs(eg_Q_R[1], tolerance));
+  CHECK_THAT(values.of("R")[time], WithinAbs(eg_Q_R[2], tolerance));
+}
+
+TEST_CASE("one fast bias has its exact law") {
+  Values mild = fast_curve({{"eta_bias", "1"}}, {0, 2, 10});
+  CHECK_THAT(mild.of("bias")[0], WithinAbs(1.959795, 2e-5));
+  CHECK_THAT(mild.of("bias_var")[0], WithinAbs(0.388537, 2e-5));
+  check_state(mild, 0, {0.19654849, 1, 0.1}, 1e-6);
+  check_state(mild, 1, {0.160870, 0.935737, 0.325431}, 2e-6);
+  check_state(mild, 2, {0.0178699, 0.967275, 0.929936}, 2e-6);
+  CHECK(mild.notes().empty());
+
+  Values strong = fast_curve({{"eta_bias", "3"}}, {2, 10});
+  check_state(strong, 0, {0.21582, 1.02045, 0.18510}, 2e-5);
+  check_state(strong, 1, {0.14096, 1.33834, 0.77438}, 2e-5);
+  Values noisy = fast_curve({{"eta_bias", "2"}, {"phi", "0.5"}, {"noise", "0.3"}}, {2});
+  check_state(noisy, 0, {0.27836, 1.12851, 0.41345}, 2e-5);
+}
+
+TEST_CASE("two fast biases have their exact law", "[.slow]") {
+  Values pair = fast_curve({{"K", "2"}, {"eta", "0.8"}, {"eta_bias", "1.5"}, {"R0", "0.7"}}, {2, 6});
+  check_state(pair, 0, {0.16102, 1.10387, 0.81528}, 4e-5);
+  check_state(pair, 1, {0.0795, 1.2006, 0.9334}, 1e-4);
+}
+
+TEST_CASE("near the teacher, the exact law of two fast variables is the Gaussian one") {
+  const Settings trained = GENERATE(Settings{{"K", "2"}}, Settings{{"eta_w", "0.2"}});
+  const auto error = [&](const char* closure) {
+    Settings settings = {{"eta_bias", "0.2"}, {"R0", "0.999"}, {"closure", closure}};
+    settings.insert(trained.begin(), trained.end());
+    return last_of(fast_curve(settings, {0}), "eg");
+  };
+  CHECK_THAT(error("exact"), WithinRel(error("gaussian"), 1e-3));
+}
+
+TEST_CASE("a bias and its w, far from the teacher, follow the runs") {
+  const PointStudy study =
+      online_study("curve", {{"eta", "0.6"}, {"scaling", "fast"}, {"phi", "0.3"}, {"R0", "0.8"}},
+                   {{"eta_w", "0.2"}, {"eta_bias", "0.2"}, {"N", "20000"}}, {1});
+  const Values theory = study.theory();
+  CHECK(theory.notes().empty());
+  check_agreement(mean_over_runs(study, "R", 64), {last_of(theory, "R")});
+}
+
+TEST_CASE("a bias that drifts off gives the limit of a saturated unit") {
+  const Settings law = GENERATE(Settings{}, Settings{{"closure", "gaussian"}}, Settings{{"scaling", "0.5"}});
+  Settings settings = {{"eta_bias", "1"}, {"w0", "0.5"}, {"R0", "-0.3"}};
+  settings.insert(law.begin(), law.end());
+  Values drifted = fast_curve(settings, {2});
+  check_state(drifted, 0, {0.111654, 1, -0.3}, 1e-6);
+  CHECK(drifted.of("bias")[0] == infinity);
+  CHECK_THAT(notes_of(drifted), ContainsSubstring("drifts off"));
+}
+
+TEST_CASE("among several wells, theory stays in one and says that runs do not self-average", "[.slow]") {
+  const Values far = fast_curve({{"K", "2"}, {"eta", "0.8"}, {"eta_bias", "0.5"}}, {2});
+  CHECK_THAT(last_of(far, "eg"), WithinAbs(0.220, 5e-4));
+  CHECK_THAT(notes_of(far), ContainsSubstring("do not self-average"));
+}
+
+TEST_CASE("the exact moments of two fast weights", "[.slow]") {
+  Values pair = fast_curve({{"K", "2"}, {"eta_w", "0.5"}, {"phi", "0"}, {"R0", "0.3"}}, {10});
+  CHECK_THAT(pair.of("eg")[0], WithinAbs(0.028079, 1e-6));
+  CHECK_THAT(pair.of("Q")[0], WithinAbs(1.05851, 1e-5));
+}
+
+TEST_CASE("quasi-random points give the moments that nested quadrature gives") {
+  // A teacher unit without weight changes nothing but the number of fields.
+  const auto growth = [](const char* closure, std::uint64_t teachers) {
+    PointStudy study = online_study(
+        "curve", {{"K", "2"}, {"eta", "1"}, {"eta_w", "0.9"}, {"scaling", "fast"}, {"R0", "0.3"}},
+        {{"M", std::to_string(teachers)}, {"w0", "1"}, {"closure", closure}}, {0.1});
+    study.header.network = {{"v", teachers, 0, {1, 1}}};
+    study.header.network[0].values.resize(teachers);
+    return last_of(study.theory(), "Q") - 1;
+  };
+  const double nested = growth("exact", 2);
+  CHECK_THAT(growth("exact", 3), WithinAbs(nested, 1e-4));  // The stated accuracy,
+  CHECK(std::abs(growth("gaussian", 2) - nested) > 4e-4);   // which the Gaussian closure is far from.
+}
+
+}  // namespace
+}  // namespace etasweep::testing

@@ -1,0 +1,122 @@
+// Wide networks, fixed points other than the teacher, and schedules.
+#include <numbers>
+
+#include "models/online/engines/ensembles.hpp"
+#include "models/online/theory/linearisation.hpp"
+
+namespace etasweep::testing {
+namespace {
+
+TEST_CASE("a few units of each kind give the curve of all of them") {
+  const Settings changes = GENERATE(
+      values<Settings>({{{"eta_w", "0.1"}, {"eta_bias", "0.2"}, {"phi", "0.3"}},
+                        {{"M", "1"}, {"activation", "linear"}},
+                        {{"K", "1"}, {"M", "6"}, {"activation", "relu"}},
+                        {{"eta_w", "0.1"}, {"scaling", "0.5"}},
+                        {{"M", "1"}, {"eta_w", "0.1"}, {"scaling", "fast"}, {"closure", "gaussian"}}}));
+  INFO(described(changes));
+  PointStudy study =
+      online_study("curve", {{"K", "6"}, {"M", "5"}, {"eta", "0.1"}, {"R0", "0.4"}}, changes, {0.5});
+  study.header.keep = {"overlaps"};
+  Values symmetric = study.theory();
+
+  // Differences in the last digits hide the symmetry.
+  for (const auto& [name, units] : {std::pair{"bias0", "K"}, {"v", "M"}}) {
+    NetworkArray array{name, static_cast<std::uint64_t>(study.point[units]), 0};
+    for (std::uint64_t i = 0; i < array.rows; ++i)
+      array.values.push_back(study.point[name] + 1e-14 * static_cast<double>(i));
+    study.header.network.push_back(array);
+  }
+  Values whole = study.theory();
+  for (const char* name : {"eg", "R_full", "Q_full", "w_full"}) {
+    for (std::size_t j = 0; j < whole.of(name).size(); ++j)
+      CHECK_THAT(symmetric.of(name)[j], WithinAbs(whole.of(name)[j], 1e-9));
+  }
+}
+
+TEST_CASE("the stability of independent units is that of all their modes") {
+  const Settings changes = GENERATE(values<Settings>(
+      {{}, {{"scaling", "fast"}}, {{"activation", "relu"}}, {{"activation", "gelu"}, {"scaling", "0.5"}}}));
+  INFO(described(changes));
+  const PointStudy study = online_study(
+      "stability",
+      {{"K", "4"}, {"eta_w", "0.05"}, {"eta_bias", "0.08"}, {"phi", "0.4"}, {"T", "1.3"}, {"v", "0.8"}},
+      changes);
+  const online::Setup setup = online::make_setup(study.request());
+  const auto whole = online::whole_linearisation(setup, {});
+  const auto wide = online::wide_linearisation(setup);
+  CHECK_THAT(wide->critical_rate(), WithinRel(whole->critical_rate(), 1e-8));
+  CHECK_THAT(wide->perpendicular(0.3).front(), WithinRel(whole->perpendicular(0.3).front(), 1e-8));
+  CHECK_THAT(wide->parallel(0.3).front(), WithinRel(whole->parallel(0.3).front(), 1e-7));
+}
+
+TEST_CASE("a million units have the limits of many") {
+  CHECK_THAT(1e6 * last_of(theory_of("critical", {{"K", "1e6"}}), "eta_c"),
+             WithinRel(std::numbers::pi * std::numbers::sqrt3, 1e-6));
+  const auto per_unit = [](const char* measure, double K) {
+    const Settings settings = {
+        {"K", format_number(K)}, {"eta", format_number(2 / K)}, {"R0", "0.1"}, {"alpha_max", "1"}};
+    return last_of(theory_of(measure, settings, {20 * K}), "eg") / K;
+  };
+  for (const char* measure : {"curve", "plateau"})
+    CHECK_THAT(per_unit(measure, 1e6), WithinRel(per_unit(measure, 1e4), 1e-3));
+}
+
+TEST_CASE("a plateau has Saad and Solla's order parameters as the rate vanishes") {
+  const double K = GENERATE(3, 100);
+  Values plateau = theory_of("plateau", {{"K", format_number(K)}, {"eta", "1e-9"}, {"Q0", "0"}, {"R0", "0"}});
+  CHECK_THAT(plateau.of("Q")[0], WithinRel(1 / (2 * K - 1), 1e-6));
+  CHECK_THAT(plateau.of("C")[0], WithinRel(1 / (2 * K - 1), 1e-6));
+  CHECK_THAT(plateau.of("R")[0], WithinRel(1 / std::sqrt(K * (2 * K - 1)), 1e-6));
+}
+
+TEST_CASE("the escape rate goes on smoothly into the wide networks") {
+  const auto rate = [](const char* K) {
+    return last_of(theory_of("plateau", {{"K", K}, {"eta", "0.01"}}), "escape_rate");
+  };
+  CHECK_THAT(rate("65"), WithinRel(3 * rate("64") - 3 * rate("63") + rate("62"), 1e-3));
+}
+
+TEST_CASE("a spare unit lowers the critical rate to Biehl and Schwarze's") {
+  const Settings spare = {{"K", "2"}, {"M", "1"}, {"eta", "1.8"}, {"N", "2000"}, {"horizon", "30"}};
+  CHECK_THAT(last_of(theory_of("critical", spare), "eta_c"), WithinAbs(1.89, 0.005));
+  const PointStudy study = online_study("stability", spare);
+  check_agreement(mean_over_runs(study, "rate", 32), {last_of(study.theory(), "rate")});
+}
+
+TEST_CASE("a linear unit with weight decay has its known stability") {
+  // Its perpendicular length has the mode η² − 2η(1 + λ), and its overlap the mode −η(1 + λ).
+  const double eta = GENERATE(0.5, 2.0, 3.0);
+  Values theory = theory_of("stability",
+                            {{"activation", "linear"}, {"weight_decay", "0.1"}, {"eta", format_number(eta)}});
+  CHECK_THAT(theory.of("rate")[0], WithinRel(std::max(eta * eta - 2.2 * eta, -1.1 * eta), 1e-3));
+  CHECK(theory.of("unstable")[0] == (eta > 2.2 ? 1 : 0));
+  CHECK_THAT(theory.of("eta_c")[0], WithinRel(2.2, 1e-6));
+}
+
+TEST_CASE("a curve nears a fixed point with an error at its rate") {
+  const Settings settings = GENERATE(Settings{{"K", "2"}, {"weight_decay", "0.01"}}, Settings{{"M", "2"}});
+  const double rate = last_of(online_study("stability", settings, {{"eta", "0.8"}}).theory(), "rate");
+  PointStudy study =
+      online_study("curve", settings, {{"eta", "0.8"}, {"R0", "0.6"}}, {-10 / rate, -11 / rate, -12 / rate});
+  Values curve = study.theory();
+  const std::span<double> R = curve.of("R");
+  CHECK_THAT(std::log((R[1] - R[0]) / (R[2] - R[1])), WithinRel(1, 0.01));
+}
+
+TEST_CASE("a linear unit follows the integral of its schedule, across jumps and rests") {
+  // ln eg falls by the integral of 2η − η².
+  const auto log_error = [](const char* schedule, double alpha) {
+    return std::log(last_of(
+        theory_of("curve", {{"activation", "linear"}, {"R0", "0"}, {"eta", "0.5"}, {"schedule", schedule}},
+                  {alpha}),
+        "eg"));
+  };
+  CHECK_THAT(log_error("if(alpha < 2.3, 1, 0.2)", 10), WithinAbs(-2.3 * 0.75 - 7.7 * 0.19, 1e-9));
+  CHECK_THAT(log_error("(alpha > 500)*(alpha < 504)", 1000), WithinAbs(-3, 1e-8));
+  CHECK_THAT(log_error("sqrt(1 - alpha/6)", 6), WithinAbs(-4 + 0.75, 1e-7));
+  CHECK_THAT(log_error("2*eta", 4), WithinAbs(-3, 1e-9));
+}
+
+}  // namespace
+}  // namespace etasweep::testing
