@@ -85,4 +85,24 @@ def measure_theory(bench: Bench) -> Iterator[Result]:
     yield Result(work, 1 / point.seconds, unit="/s", ours=format_seconds(point.seconds))
 
 
-ROWS = [Row("online-theory", "theory", measure_theory)]
+def curve_job(**params: Any) -> dict[str, Any]:
+    return {"model": "online", "measure": "curve", "params": params}
+
+
+def measure_closures(bench: Bench) -> Iterator[Result]:
+    units = {"K": 3, "N": N, "eta": 0.5, "eta_bias": 0.5, "phi": 0.5, "alpha": 100}
+    named, formula = (
+        bench.time_theory(curve_job(**units, activation=each)).seconds for each in ("tanh", "1.1*tanh(x)")
+    )
+    yield Result("on-line theory, three tanh units with biases, to α = 100", named, unit=" s")
+    yield Result("the same with a formula for the activation, over that", formula / named, at_most=3)
+
+    bias = {"eta": 1, "eta_bias": 1, "phi": 1, "R0": 0.1, "scaling": "fast", "alpha": 10}
+    exact = bench.time_theory(curve_job(**bias)).seconds
+    runs = bench.time_runs(curve_job(**bias, N=10**4))
+    needed = runs.runs * (runs.errors["R"][-1] / 1e-4) ** 2
+    work = "on-line theory of a fast bias, to α = 10, against the runs that give R to 10⁻⁴"
+    yield speedup(work, ours=exact, baseline=needed * runs.seconds, target=10)
+
+
+ROWS = [Row("online-theory", "theory", measure_theory), Row("online-closures", "theory", measure_closures)]
