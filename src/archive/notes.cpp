@@ -34,16 +34,13 @@ std::vector<std::string_view> split_notes(std::string_view text) {
   return notes;
 }
 
-NoteTally NoteTally::of(const StudyReader& study) {
-  NoteTally tally;
-  if (!study.has("note")) return tally;
+void NoteTally::add_study(const StudyReader& study) {
+  if (!study.has("note")) return;
   constexpr std::size_t batch = 32768;
   const h5::Dataset notes = study.dataset("note");
   for (std::size_t first = 0; first < notes.rows(); first += batch) {
-    for (const std::string& text : notes.texts(first, std::min(batch, notes.rows() - first)))
-      tally.add_point(text);
+    for (const std::string& text : notes.texts(first, std::min(batch, notes.rows() - first))) add_point(text);
   }
-  return tally;
 }
 
 void NoteTally::add_point(std::string_view text) {

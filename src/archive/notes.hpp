@@ -27,8 +27,7 @@ struct NoteCount {
 class NoteTally {
  public:
   /// All the points of a study, as it was last published.
-  static NoteTally of(const StudyReader& study);
-
+  void add_study(const StudyReader& study);
   void add_point(std::string_view text);
 
   /// Those with any note.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "archive/notes.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "core/json.hpp"
@@ -20,6 +21,7 @@ namespace {
 
 struct ArchiveStatus {
   std::vector<StudySummary> studies;
+  std::map<std::string, NoteTally> notes;  ///< Of each study, as it was last published.
   std::string progress;
   std::optional<Writer> writer;
   std::size_t joined = 0;
@@ -65,7 +67,10 @@ Json study_json(const StudySummary& study) {
 
 void print_status_json(const ArchiveStatus& status) {
   Json studies = Json::array();
-  for (const StudySummary& study : status.studies) studies.push_back(study_json(study));
+  for (const StudySummary& study : status.studies) {
+    studies.push_back(study_json(study));
+    studies.back()["notes"] = Json::parse(status.notes.at(study.name).json());
+  }
   fmt::print("{}\n", json_line({{"studies", studies},
                                 {"complete", status.complete()},
                                 {"running", status.running()},
@@ -89,6 +94,7 @@ void print_status_table(const ArchiveStatus& status) {
       fmt::print("  failed at {}: {}\n", failure.point, failure.message);
     if (study.points_failed > study.failures.size())
       fmt::print("  and more: see the archive's `status` and `message`\n");
+    fmt::print("{}", status.notes.at(study.name).lines());
   }
   const std::string left =
       std::isfinite(status.seconds_left)
@@ -135,7 +141,12 @@ bool add_archive(ArchiveStatus& status, const ArchivePaths& paths) {
   const Catalog catalog = load_catalog(paths, all_models());
   for (const std::string& warning : catalog.warnings) Console(true).warn(warning);
   const std::vector<StudySummary> studies = summarise(catalog);
-  for (const StudySummary& study : studies) add_summary(status.studies, study);
+  for (const StudySummary& study : studies) {
+    add_summary(status.studies, study);
+    NoteTally& notes = status.notes[study.name];
+    if (!catalog.archives.empty() && catalog.archives.front().file().has_group(study.name))
+      notes.add_study(catalog.archives.front().study(study.name));
+  }
   status.progress += progress_mark(studies, paths);
   status.unpublished = !catalog.journal_files.empty();
   if (catalog.forecast && !all_complete(studies))

@@ -3,8 +3,6 @@
 
 #include <cstddef>
 
-#include "driver/memory.hpp"
-
 namespace etasweep {
 
 /// By the CPU affinity and the control group's quota.

@@ -23,6 +23,7 @@ constexpr double point_bytes = 80;   // Its state, its plan and its theory's pla
 constexpr double runs_bytes = 40;    // The places of its blocks.
 constexpr double column_bytes = 12;  // For each parameter that varies, in the job, the plan and the catalog.
 constexpr double level_bytes = 64;   // For each distinct value of one.
+constexpr double expansion_share = 0.3;  // Of those, for the points of other shards.
 constexpr double most_batch_bytes = 30e6;
 constexpr double stack_bytes = 8 << 20;
 constexpr double other_threads = 4;
@@ -100,12 +101,7 @@ double further_stored_points(const std::vector<Study>& studies, const std::strin
 
 }  // namespace
 
-std::size_t points_that_fit() {
-  const double room = std::min(usable_memory_bytes(), address_space().limit - address_space().unused);
-  return static_cast<std::size_t>(std::max((room - program_bytes) / point_bytes, 1e5));
-}
-
-MemoryNeed MemoryNeed::of(const std::vector<Study>& studies, const std::string& archive) {
+MemoryNeed MemoryNeed::of(const std::vector<Study>& studies, const std::string& archive, std::size_t shards) {
   MemoryNeed need;
   need.points_ = further_stored_points(studies, archive);
   need.index_bytes_ = need.points_ * point_bytes / 2;
@@ -114,7 +110,7 @@ MemoryNeed MemoryNeed::of(const std::vector<Study>& studies, const std::string& 
   for (const Study& study : studies) {
     add_tables(study, tables);
     need.points_ += static_cast<double>(study.points.size());
-    need.index_bytes_ += index_bytes_of(study);
+    need.index_bytes_ += index_bytes_of(study) * std::max(expansion_share, 1 / static_cast<double>(shards));
     const StudyHeader& header = study.header;
     const bool has_dimensions = std::ranges::any_of(
         header.quantities(), [](const Quantity* quantity) { return !quantity->dimensions.empty(); });

@@ -9,13 +9,11 @@
 
 namespace etasweep {
 
-/// The most points that a job may have here, so that a grid can be refused before it is expanded.
-std::size_t points_that_fit();
-
 class MemoryNeed {
  public:
-  /// `archive` need not exist. Its points count too, and `studies` must outlive the result.
-  static MemoryNeed of(const std::vector<Study>& studies, const std::string& archive = {});
+  /// `archive` need not exist. Its points count too; of the studies', mostly those of one shard.
+  /// `studies` must outlive the result.
+  static MemoryNeed of(const std::vector<Study>& studies, const std::string& archive, std::size_t shards = 1);
 
   /// The peak of the process that reads the job and publishes, with so many computing threads.
   double master_bytes(std::size_t threads) const;

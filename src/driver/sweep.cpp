@@ -10,6 +10,7 @@
 #include "driver/following.hpp"
 #include "driver/machine.hpp"
 #include "driver/memory.hpp"
+#include "driver/published_notes.hpp"
 #include "join/leader.hpp"
 #include "mpi/launcher.hpp"
 #include "mpi/rank_workers.hpp"
@@ -42,7 +43,7 @@ class SweepRun {
 
   SweepResult run_alone() {
     std::vector<Study> studies = sweep_.read_studies();
-    const MemoryNeed memory = MemoryNeed::of(studies, options_.archive);
+    const MemoryNeed memory = MemoryNeed::of(studies, options_.archive, options_.store.shard.count);
     const std::size_t threads = options_.threads.value_or(
         mpi::launched_without_mpi() ? threads_of_a_task()
                                     : std::clamp<std::size_t>(memory.workers_that_fit(), 1, usable_cores()));
@@ -62,7 +63,8 @@ class SweepRun {
     mpi::RankWorkers ranks(world, threads, world.size() <= most_ranks_with_a_computing_master);
     ranks.warn = [this](const std::string& line) { observer_.warn(line); };
     std::vector<Study> studies = sweep_.read_studies();
-    MemoryNeed::of(studies, options_.archive).require_room_for(threads, ranks.ranks_per_host());
+    MemoryNeed::of(studies, options_.archive, options_.store.shard.count)
+        .require_room_for(threads, ranks.ranks_per_host());
     const auto brief = [&](const Briefing& briefing) -> Workers& {
       ranks.brief(briefing, models_);
       return ranks;
@@ -77,7 +79,9 @@ class SweepRun {
   SweepResult run(std::vector<Study> studies, const Crew& crew) {
     invocation_.ranks = crew.ranks;
     invocation_.threads = crew.threads;
+    std::vector<std::string> names;
     for (const Study& study : studies) {
+      names.push_back(study.header.name);
       observer_.inform(introduction(study));
       invocation_.job += (invocation_.job.empty() ? "" : "---\n") + study.resolved_job;
     }
@@ -88,6 +92,7 @@ class SweepRun {
                               : lead(std::move(studies), crew, take_lease(paths_, stop_));
     } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): it was still waiting for the lock.
     }
+    if (!result.stopped) observer_.inform(published_notes(options_.archive, names));
     result.seconds = clock_.seconds();
     return result;
   }

@@ -35,6 +35,9 @@ def test_every_command_shows_them(etasweep, noted):
     archive, stderr = noted
     note = etasweep.rows(archive, "--where", "eta_w=0.01", "--columns", "note")[0]["note"]
     line = f"note at 2 points: {note}"
+    assert "job: 4 of 6 points have notes" in stderr and line in stderr
+    assert line in etasweep("status", archive).stdout
+    assert {"text": note, "points": 2} in etasweep.status(archive)["studies"][0]["notes"]
     assert "with a note: 4 of 6 points" in etasweep("query", archive).stderr
     assert line in etasweep("compare", archive).stdout
     assert line not in etasweep("compare", archive, "--where", "eta_w=0").stdout
