@@ -45,8 +45,7 @@ TEST_CASE("a table as people save it gives its numbers") {
   const char* const forms[] = {
       "1.5,-2,3\n0.25,1e-3,6\n",
       "a,b,y\n1.5,-2,3\n0.25,1e-3,6",
-      "\xEF\xBB\xBF"
-      "1.5,-2,3\r\n0.25,1e-3,6\r\n",
+      "\uFEFF1.5,-2,3\r\n0.25,1e-3,6\r\n",
       "a,b,y\r1.5,-2,3\r0.25,1e-3,6\r",
       "a\tb\ty\n1.5\t-2\t3\n0.25\t1E-03\t+6\n",
       "a;b;y\n1.5;-2;3\n0.25;0.001;6\n",

@@ -53,9 +53,10 @@ std::vector<QuadratureNode> gauss_nodes(const std::vector<QuadratureNode>& point
 // distance, of 3 in the distance from the edge, or 2.5 radians of swing.
 Atoms gauss_rule(const Atoms& atoms, const Resolution& resolution) {
   if (atoms.size() <= few_atoms) return atoms;
-  const auto& [step, top_rate, summed_rates, swinging_time] = resolution;
+  const LinearStep& step = resolution.step;
+  const double top_rate = resolution.top_rate, swinging_time = resolution.swinging_time;
   const double lowest = atoms.front().lambda, highest = atoms.back().lambda;
-  const double blur = std::clamp((1 - step.momentum) / summed_rates, 1e-30 * highest, highest);
+  const double blur = std::clamp((1 - step.momentum) / resolution.summed_rates, 1e-30 * highest, highest);
   const double low_blur =
       std::max(blur, lowest / 1000);  // Beyond that, even the slowest mode has underflowed.
   const double room =
