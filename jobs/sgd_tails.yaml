@@ -2,7 +2,7 @@
 # jobs/sgd_tail_index.yaml has the theory of its power.
 model: sgd
 measure: curve
-runs: 20000
+runs: 40000
 seed: 1
 params:
   N: 4
@@ -10,4 +10,4 @@ params:
   eta: [0.37, 0.39]
   noise: 1
   t: 600
-  threshold: [1e2, 1e3, 1e4, 1e5]
+  threshold: [1e2, 3e3, 1e5]

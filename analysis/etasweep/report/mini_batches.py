@@ -177,7 +177,8 @@ def _beyond_eta_var(results: Results, *where: str) -> Interval:
 
 
 @claim(
-    "On real images too, no run diverges below η_var.", "the mean η_c is above 0.99 η_var at every batch size"
+    "On real images too, runs typically outlast η_var.",
+    "the mean η_c is above 0.99 η_var at every batch size",
 )
 def real_runs_outlast_eta_var(results: Results) -> Finding:
     ratio = _beyond_eta_var(results)
@@ -198,8 +199,8 @@ SECTION = Section(
         Exhibit(
             PHASE,
             "Three phases",
-            "Fresh isotropic examples with N = {N} inputs, and {runs} runs in each cell. Between the two "
-            "lines every run stays bounded, though the mean error is infinite.",
+            "Fresh isotropic examples with N = {N} inputs, and {runs} runs in each cell. Between η_var "
+            "(dashed) and η_c (solid) every run stays bounded, though the mean error is infinite.",
             [PHASE],
             Plot(PHASE, Options(x="batch_size", y="eta")),
             [runs_diverge_at_eta_c],
