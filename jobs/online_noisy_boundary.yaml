@@ -6,12 +6,10 @@ model: online
 measure: curve
 runs: 10000
 seed: 1
-search: {over: eta, from: 0.5, to: 20, spacing: log, for: converged = 0.5, tolerance: 2%}
+search: {over: eta, from: 0.5, to: 8, spacing: log, for: converged = 0.5, tolerance: 1%}
 params:
-  noise: {from: 0.05, to: 0.35, step: 0.05}
-  scaling: [slow, fast]
-  eta_w: 1
-  N: 100
+  noise: {from: 0.05, to: 0.3, step: 0.05}
+  N: [20, 200]
   R0: 0.5
   threshold: 0.02
-  alpha: 50
+  alpha: 30

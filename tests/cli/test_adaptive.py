@@ -81,13 +81,17 @@ def at_once(shared_etasweep):
     return stored_bits(shared_etasweep.folder / "all.h5")
 
 
-@pytest.mark.parametrize("layout", ["threads", "ranks", "shards"])
+@pytest.mark.parametrize("layout", ["threads", "ranks", "shards", "joined"])
 def test_any_layout_gives_the_same_archive(etasweep, at_once, layout):
     jobs = write_jobs(etasweep)
     if layout == "shards":
         for shard in range(3):
             etasweep("run", *jobs, "-o", f"part{shard}.h5", "--shard", f"{shard}/3")
         etasweep("merge", "part0.h5", "part1.h5", "part2.h5", "-o", "all.h5")
+    elif layout == "joined":
+        with etasweep.start("run", *jobs, "-o", "all.h5", "--join", "--threads", 1, "-q") as other:
+            etasweep("run", *jobs, "-o", "all.h5", "--join", "--threads", 1)
+        assert other.returncode == 0
     else:
         etasweep("run", *jobs, "-o", "all.h5", "--threads", 3, ranks=2 if layout == "ranks" else 0)
     assert stored_bits(etasweep.folder / "all.h5") == at_once

@@ -112,8 +112,8 @@ def draw_probes(canvas: Canvas, study: Study, panels: list[tuple[Axes, Frame, Ax
         style = {"s": 9, "linewidths": 0, "zorder": 1, "rasterized": len(own) > _MOST_VECTOR_PROBES}
         shades = {"c": bounded(column(own, shading.column)), "norm": shading.norm, "cmap": shading.colours}
         axes.scatter(x.positions(own), own[study.over[0]], label="_probes", **shades, **style)
-    if "=" in study.data.attrs["goal"] and not x.words:
-        _tint_sides(axes, own, study.over[0], shading)
+        if "=" in study.data.attrs["goal"] and not x.words:
+            _tint_sides(axes, own, study.over[0], shading)
     label = f"{axis_label(study, shading.quantity.name)} at the probes"
     scale = ScalarMappable(shading.norm, shading.colours)
     canvas.figure.colorbar(scale, ax=[axes for axes, *_ in panels], label=label, pad=0.02, aspect=28)

@@ -29,6 +29,12 @@ def looks_logarithmic(values: Any) -> bool:
     )
 
 
+def _lies_on_even_steps(values: Any) -> bool:
+    """Whether they are some of the values of a linear grid, as those of a refined axis are."""
+    steps = np.diff(finite(values)) / np.diff(finite(values)).min()
+    return values.dtype.kind == "f" and bool(np.allclose(steps, steps.round(), rtol=0, atol=1e-3))
+
+
 def spans_decades(values: Any) -> bool:
     """Whether results are never negative and range over a factor of 30."""
     values = finite(values)
@@ -78,7 +84,9 @@ class Axis:
             label = rf"relative rate $\eta\,{edge}$"
         if values.dtype.kind not in "fiu" or np.isnan(values).any() or len(finite(values)) < 2:
             return Axis(name, label, values, words=[plain(value_text(study, name, each)) for each in values])
-        return Axis(name, label, values, looks_logarithmic(values) if log is None else log)
+        if log is None:
+            log = looks_logarithmic(values) and not (name in study.over and _lies_on_even_steps(values))
+        return Axis(name, label, values, log)
 
     def positions(self, rows: Frame) -> Any:
         if self.words is None:
