@@ -174,11 +174,12 @@ void AdaptiveReader::read_search(const Node& search, const StudyHeader& header) 
       .budget = whole_number(search, "budget", {.min = 1, .max = 1e15}, 0)};
   goal.scan = static_cast<std::uint32_t>(whole_number(search, "scan", {.min = 3, .max = 10'000}, goal.scan));
   const Node* written = given(search, "tolerance");
-  const auto tolerance = written != nullptr ? read_tolerance(*written, "tolerance", problems_) : std::nullopt;
+  if (written != nullptr)
+    goal.tolerance = read_tolerance(*written, "tolerance", problems_).value_or(strategy::Tolerance());
   if (!from || !to || !column) return;
 
-  goal.from = std::min(*from, *to);
-  goal.to = std::max(*from, *to);
+  goal.from = rounded(std::min(*from, *to));
+  goal.to = rounded(std::max(*from, *to));
   const bool avoids_0 = goal.from > 0 || goal.to < 0;
   const double size = std::max(std::abs(goal.from), std::abs(goal.to));
   if (!std::isfinite(*to - *from) || !(goal.to - goal.from > 1e-8 * size)) {
@@ -186,10 +187,9 @@ void AdaptiveReader::read_search(const Node& search, const StudyHeader& header) 
   } else if (goal.logarithmic && !avoids_0) {
     problems_.add(spacing->place, "the search has log spacing, so it cannot reach or cross 0");
   }
-  goal.tolerance =
-      tolerance.value_or(strategy::Tolerance{avoids_0 ? 0.01 : 0.01 * (goal.to - goal.from), avoids_0});
+  if (goal.tolerance.amount == 0) goal.tolerance = {avoids_0 ? 0.01 : 0.01 * (goal.to - goal.from), avoids_0};
   const double least = 1e-10 * (avoids_0 ? std::min(std::abs(goal.from), std::abs(goal.to)) : size);
-  if (tolerance && !tolerance->relative && tolerance->amount < least) {
+  if (written != nullptr && !goal.tolerance.relative && goal.tolerance.amount < least) {
     problems_.add(written->place,
                   fmt::format("tolerance is {}, but values of {} have 12 digits, so the least is {:g}",
                               written->shown(), over->name, least));

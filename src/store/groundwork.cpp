@@ -85,6 +85,14 @@ class StoredCells {
   std::map<std::pair<const Quantity*, Statistic>, Window> windows_;
 };
 
+bool keeps_values_on_growing(StudyState& stored, std::size_t row) {
+  PointState& state = stored.states[row];
+  ++state.runs_wanted;
+  const Assembly grown = stored.assemble(row);
+  --state.runs_wanted;
+  return state.runs > 0 ? grown.first_run > 0 : !grown.lacks_theory;
+}
+
 // As if the plan named every stored point, with the runs that it is to have now.
 void apply_to_all(StudyState& stored, Plan plan, std::uint32_t most_runs) {
   plan.parameters = names_of(stored.header.schema());
@@ -119,8 +127,7 @@ Groundwork read_groundwork(Catalog& catalog, const Plan& plan, Study study) {
         .runs_wanted = state.runs_wanted, .engine = state.engine, .has_theory = !assembly.lacks_theory};
     if (state.runs > 0 && (!assembly.replaces_runs || assembly.first_run > 0))
       evidence.blocks.push_back(cells().runs(point, state));
-    evidence.can_grow = assembly.replaces_runs || (stored.time_sets[state.time_set] == plan.recipe.times &&
-                                                   state.revision == plan.recipe.revision);
+    evidence.can_grow = assembly.replaces_runs || keeps_values_on_growing(stored, row);
     if (assembly.theory) {
       evidence.theory =
           watch.theory_of(point, from_bytes<Outcome<std::vector<double>>>(record(*assembly.theory)).content);

@@ -5,6 +5,15 @@
 #include "store/journal.hpp"
 
 namespace etasweep {
+namespace {
+
+// A search's finding is stored with this probe, which it always has.
+std::vector<double> upper_probe(const Study& study, std::size_t unit) {
+  const double end = study.adaptation->search_with(0).to;
+  return place(study, unit, {&end, 1}).values;
+}
+
+}  // namespace
 
 Campaign::Campaign(const Plan& plan, Groundwork groundwork)
     : study_(std::move(groundwork.study)),
@@ -17,7 +26,7 @@ Campaign::Campaign(const Plan& plan, Groundwork groundwork)
     if (!groundwork.sample.empty() && !std::ranges::binary_search(groundwork.sample, row)) continue;
     if (adaptation.search) {
       Unit& unit = units_.emplace_back(Unit{row, strategy::Search(adaptation.search_with(study_.runs[row]))});
-      const auto found = stored.find(key_of(study_.request(row).point).hex());
+      const auto found = stored.find(key_of(Point(study_.header.schema(), upper_probe(study_, row))).hex());
       if (found != stored.end()) unit.finding = found->second;
     } else if (adaptation.refinement) {
       units_.push_back({row, strategy::Refinement(*adaptation.refinement)});
@@ -109,7 +118,7 @@ std::vector<Span> Campaign::advance(std::string& frames) {
     const std::optional<Finding>& now = units_[index].finding;
     if (!now || now == before) continue;
     append_record(findings, RecordKind::finding,
-                  Outcome<Finding>{plan_, prober_.enlist(study_.points.row(units_[index].row)), *now});
+                  Outcome<Finding>{plan_, prober_.enlist(upper_probe(study_, units_[index].row)), *now});
   }
   const Extension extension = prober_.take_extension();
   if (!std::exchange(has_begun_, true) || !extension.numbers.empty())

@@ -67,8 +67,9 @@ void Workload::add_spans(std::size_t plan, const std::vector<Span>& spans) {
 std::string Workload::steer(std::string_view frames) {
   if (std::ranges::all_of(campaigns_, [](const auto& campaign) { return campaign == nullptr; })) return {};
   JournalReader reader{std::string(frames)};
-  for (std::uint64_t offset = 0; const std::optional<Frame> frame = reader.next(offset);
-       offset = frame->end) {
+  std::uint64_t offset = 0;
+  while (const std::optional<Frame> frame = reader.next(offset)) {
+    offset = frame->end;
     if (frame->kind != RecordKind::theory && frame->kind != RecordKind::block &&
         frame->kind != RecordKind::failure)
       continue;
