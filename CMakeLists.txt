@@ -24,6 +24,8 @@ add_subdirectory(src/yaml)
 
 add_subdirectory(src/models)
 add_subdirectory(src/strategy)
+add_subdirectory(src/installation)
+add_subdirectory(src/external)
 add_subdirectory(src/job)
 add_subdirectory(src/store)
 add_subdirectory(src/sweep)

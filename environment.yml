@@ -23,15 +23,20 @@ dependencies:
   - zlib
   # Plotting
   - python >=3.11
+  - cloudpickle
   - h5netcdf
   - h5py
   - matplotlib-base
   - pandas
+  - tqdm
   - xarray
   # Testing
   - catch2
+  - gawk
+  - ipykernel
   - jsonschema
   - mpmath
+  - nbclient
   - netcdf4
   - pip
   - pytest

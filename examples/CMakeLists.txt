@@ -8,3 +8,5 @@ endif()
 
 add_executable(learning_curve learning_curve.cpp)
 target_link_libraries(learning_curve PRIVATE etasweep::etasweep)
+
+etasweep_add_model(phase_retrieval models/phase_retrieval.cpp)

@@ -10,9 +10,10 @@ declare -A debian_packages=(
   [build]="g++ cmake ninja-build libboost-dev libboost-program-options-dev libeigen3-dev libfmt-dev
            libhdf5-dev libhwy-dev libmuparser-dev libopenmpi-dev libxxhash-dev libyaml-cpp-dev
            nlohmann-json3-dev openmpi-bin zlib1g-dev"
-  [plot]="python3 python3-h5netcdf python3-h5py python3-matplotlib python3-pandas python3-xarray"
-  [test]="catch2 hdf5-tools python3-jsonschema python3-mpmath python3-netcdf4 python3-pytest
-          python3-pytest-xdist python3-scipy python3-yaml"
+  [plot]="python3 python3-cloudpickle python3-h5netcdf python3-h5py python3-matplotlib python3-pandas
+          python3-tqdm python3-xarray"
+  [test]="catch2 gawk hdf5-tools python3-ipykernel python3-jsonschema python3-mpmath python3-nbclient
+          python3-netcdf4 python3-pytest python3-pytest-xdist python3-scipy python3-yaml"
   [bench]="libopenblas0-pthread python3-scipy python3-torch time"
   [ci]="clang-format clang-tidy dpkg-dev file git iproute2 munge mypy procps python3-pip python3-setuptools
         python3-torch python3-venv python3-wheel shellcheck slurm-client slurmctld slurmd"

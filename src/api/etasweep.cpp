@@ -11,16 +11,8 @@
 namespace etasweep {
 namespace {
 
-std::vector<std::size_t> shape_of(const Slot& slot) {
-  std::vector<std::size_t> shape;
-  if (slot.quantity->over_time) shape.push_back(slot.times);
-  if (!slot.quantity->dimensions.empty()) shape.push_back(slot.rows);
-  if (slot.quantity->dimensions.size() > 1) shape.push_back(slot.columns);
-  return shape;
-}
-
 Array column_of(const Slot& slot, const std::function<double(std::size_t)>& value_at) {
-  Array column{.shape = shape_of(slot), .values = std::vector<double>(slot.size())};
+  Array column{.shape = api::shape_of(slot), .values = std::vector<double>(slot.size())};
   for (std::size_t i = 0; i < slot.size(); ++i) column.values[i] = value_at(slot.offset + i);
   return column;
 }
@@ -104,7 +96,7 @@ Results simulate(const Setup& setup, std::uint32_t runs, std::uint32_t first_run
   Results results = time_axis(study.header);
   for (const Slot& slot : layout.slots()) {
     Array& array = results[slot.quantity->name];
-    array.shape = shape_of(slot);
+    array.shape = api::shape_of(slot);
     array.shape.insert(array.shape.begin(), runs);
     array.values.reserve(runs * slot.size());
   }

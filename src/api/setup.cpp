@@ -96,9 +96,19 @@ std::string without_places(std::string_view problems) {
 
 }  // namespace
 
-Study study_of(const Setup& setup, std::uint64_t runs) {
+std::vector<std::size_t> shape_of(const Slot& slot) {
+  std::vector<std::size_t> shape;
+  if (slot.quantity->over_time) shape.push_back(slot.times);
+  if (!slot.quantity->dimensions.empty()) shape.push_back(slot.rows);
+  if (slot.quantity->dimensions.size() > 1) shape.push_back(slot.columns);
+  return shape;
+}
+
+Study study_of(const Setup& setup, std::uint64_t runs) { return study_of_text(job_text(setup, runs)); }
+
+Study study_of_text(const std::string& job) {
   try {
-    return read_job_text(job_text(setup, runs), "setup", all_models());
+    return read_job_text(job, "setup", all_models());
   } catch (const InputError& error) {
     throw std::invalid_argument(without_places(error.what()));
   }

@@ -7,12 +7,12 @@ add_executable(etasweep
   describe.cpp
   extrapolate.cpp
   main.cpp
+  own_models.cpp
   plot.cpp
   python.cpp
   merge.cpp
   query.cpp
   report.cpp
-  resources.cpp
   run.cpp
   schema.cpp
   status.cpp
@@ -24,16 +24,14 @@ add_executable(etasweep
 target_link_libraries(etasweep PRIVATE
   Boost::program_options
   etasweep_driver
+  etasweep_external
+  etasweep_installation
   etasweep_query
   etasweep_registry
   etasweep_simd
   etasweep_submit
 )
 set_target_properties(etasweep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/etasweep)
-set_property(SOURCE resources.cpp PROPERTY COMPILE_DEFINITIONS
-  ETASWEEP_DATA_FROM_BIN="${data_from_bin}" ETASWEEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 set(commit_file ${CMAKE_CURRENT_BINARY_DIR}/commit.cpp)
 set(write_commit ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_file}

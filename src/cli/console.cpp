@@ -5,9 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
+#include <nlohmann/json.hpp>
 #include <utility>
 
+#include "core/json.hpp"
 #include "core/text.hpp"
 
 namespace etasweep::cli {
@@ -29,6 +32,12 @@ std::string figures(const SweepProgress& progress) {
                      progress.failed_points > 0 ? fmt::format("  {} failed", progress.failed_points) : "");
 }
 
+// The program that listens has started this sweep, which should not outlive it.
+void emit(const Json& event) {
+  std::fputs((json_line(event) + "\n").c_str(), stdout);
+  if (std::fflush(stdout) != 0) std::raise(SIGTERM);
+}
+
 std::size_t terminal_width() {
   winsize size{};
   return ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
@@ -36,7 +45,8 @@ std::size_t terminal_width() {
 
 }  // namespace
 
-Console::Console(bool quiet) : quiet_(quiet), is_terminal_(::isatty(STDERR_FILENO) != 0) {}
+Console::Console(bool quiet, bool events)
+    : quiet_(quiet), events_(events), is_terminal_(::isatty(STDERR_FILENO) != 0) {}
 
 void Console::clear_bar() {
   if (std::exchange(has_bar_, false)) std::fputs("\r\x1b[K", stderr);
@@ -57,7 +67,16 @@ void Console::report_failure(const std::string& line) {
   if (failures_ == failures_shown + 1) warn("further failures are not shown here");
 }
 
+void Console::announce(const std::vector<Study>& studies) const {
+  Json names = Json::array();
+  for (const Study& study : studies) names.push_back(study.header.name);
+  if (events_) emit({{"studies", names}});
+}
+
 void Console::show(const SweepProgress& progress) {
+  if (events_)
+    emit({{"fraction_done", progress.forecast.fraction_done},
+          {"seconds_left", progress.forecast.seconds_left}});
   if (quiet_) return;
   if (is_terminal_) {
     const auto filled = static_cast<std::size_t>(bar_width * progress.forecast.fraction_done);

@@ -9,7 +9,8 @@ namespace etasweep::cli {
 
 class Console final : public Observer {
  public:
-  explicit Console(bool quiet);
+  /// With `events`, the progress also goes to standard output, as lines of JSON.
+  explicit Console(bool quiet, bool events = false);
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
   ~Console() override { clear_bar(); }
@@ -25,10 +26,14 @@ class Console final : public Observer {
 
   void show(const SweepProgress& progress) override;
 
+  /// The first event.
+  void announce(const std::vector<Study>& studies) const;
+
  private:
   void clear_bar();
 
   bool quiet_;
+  bool events_;
   bool is_terminal_;
   bool has_bar_ = false;
   int failures_ = 0;

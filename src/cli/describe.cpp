@@ -2,12 +2,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cli/commands.hpp"
+#include "cli/own_models.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "job/job.hpp"
-#include "models/registry.hpp"
 
 namespace etasweep::cli {
 namespace {
@@ -46,22 +47,29 @@ void print_measure(const Declaration& model, const Measure& measure) {
   }
 }
 
+void print_model(const Declaration& model) {
+  fmt::print("model: {} - {}\n", model.name, model.description);
+  print_parameters(model);
+  for (const Measure& measure : model.measures) print_measure(model, measure);
+}
+
+const Model& model_named(const std::string& word, const Models& models) {
+  if (const Model* model = models.find(word)) return *model;
+  if (word.find_first_of("./") != std::string::npos)
+    return models.load(std::filesystem::absolute(word).lexically_normal());
+  throw InputError(
+      fmt::format("etasweep describe: unknown model '{}'; the models are {}, or the path of your own{}", word,
+                  join(models.names(), ", "), suggestion(word, models.names())));
+}
+
 int run_describe(const Arguments& arguments) {
-  std::vector<std::string> names;
-  bool found = false;
-  for (const Model* model : all_models().built_in()) {
-    const Declaration& declared = model->declaration();
-    names.push_back(declared.name);
-    if (!arguments.operands.empty() && to_lower(arguments.operands.front()) != declared.name) continue;
-    fmt::print("{}model: {} - {}\n", found ? "\n\n" : "", declared.name, declared.description);
-    print_parameters(declared);
-    for (const Measure& measure : declared.measures) print_measure(declared, measure);
-    found = true;
-  }
-  if (!found) {
-    const std::string& word = arguments.operands.front();
-    throw InputError(fmt::format("etasweep describe: unknown model '{}'; the models are {}{}", word,
-                                 join(names, ", "), suggestion(word, names)));
+  const Models models = usable_models();
+  const std::vector<const Model*> described =
+      arguments.operands.empty() ? models.built_in()
+                                 : std::vector{&model_named(arguments.operands.front(), models)};
+  for (const Model* model : described) {
+    if (model != described.front()) fmt::print("\n\n");
+    print_model(model->declaration());
   }
   fmt::print("\nWith keep: [runs], each X_mean also has X_median and X_runs.\n");
   return exit_done;
@@ -73,7 +81,9 @@ Command describe_command() {
   return {.name = "describe",
           .summary = "Show the models' parameters, defaults and columns",
           .operands = "[MODEL]",
-          .details = "Without MODEL it describes them all.\n\nExample:\n  etasweep describe batch\n",
+          .details =
+              "Without MODEL it describes them all.\n\nExamples:\n  etasweep describe batch\n  etasweep "
+              "describe ./mine.py\n",
           .run = run_describe};
 }
 

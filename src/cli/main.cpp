@@ -8,9 +8,11 @@
 
 #include "cli/build_info.hpp"
 #include "cli/commands.hpp"
+#include "cli/own_models.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "models/registry.hpp"
+#include "external/library_host.hpp"
+#include "external/model_file.hpp"
 #include "mpi/world.hpp"
 #include "store/archive_paths.hpp"
 #include "sweep/isolated_runner.hpp"
@@ -69,7 +71,11 @@ int dispatch(std::vector<std::string> words) {
     return exit_done;
   }
   if (words[1] == worker_word) {
-    serve_parent(all_models());
+    serve_parent(usable_models());
+    return exit_done;
+  }
+  if (words[1] == external::serve_word && words.size() == 3) {
+    external::serve_library(words[2]);
     return exit_done;
   }
   std::vector<std::string> names;

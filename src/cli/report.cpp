@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/python.hpp"
-#include "cli/resources.hpp"
+#include "installation/resources.hpp"
 
 namespace etasweep::cli {
 namespace {

@@ -6,12 +6,12 @@
 #include "cli/build_info.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/own_models.hpp"
 #include "cli/stopping.hpp"
 #include "cli/sweep_options.hpp"
 #include "core/duration.hpp"
 #include "core/text.hpp"
 #include "driver/sweep.hpp"
-#include "models/registry.hpp"
 #include "mpi/launcher.hpp"
 #include "mpi/rank_workers.hpp"
 
@@ -85,7 +85,7 @@ int leave_status(const Arguments& arguments, int status) {
 
 int serve_master(mpi::World& world, Console& console, StopToken stop) {
   try {
-    mpi::serve(world, all_models(), stop);
+    mpi::serve(world, usable_models(), stop);
   } catch (const std::exception& error) {
     console.warn(fmt::format("rank {}: {}", world.rank(), error.what()));
     world.abort(exit_failed);
@@ -96,12 +96,17 @@ int serve_master(mpi::World& world, Console& console, StopToken stop) {
 int run_job(const Arguments& arguments) try {
   const Stopwatch starting;
   const StopToken stop = catch_stop_signals();
-  Console console(arguments.has("quiet"));
-  const Sweep sweep{.read_studies = [&] { return read_studies(arguments); },
-                    .options = read_run_options(arguments),
-                    .models = all_models(),
-                    .observer = console,
-                    .stop = stop};
+  Console console(arguments.has("quiet"), arguments.has("events"));
+  const Models models = usable_models();
+  const SweepOptions options = read_run_options(arguments);
+  const ModelLogFile log(options.archive);
+  const auto read = [&] {
+    std::vector<Study> studies = read_studies(arguments, stop, {options.archive, options.store.base});
+    console.announce(studies);
+    return studies;
+  };
+  const Sweep sweep{
+      .read_studies = read, .options = options, .models = models, .observer = console, .stop = stop};
   const double time_limit = read_time_limit(arguments);
   lease::term_seconds();  // A bad value is refused before any rank waits for another.
   if (mpi::launched_without_mpi() && !sweep.options.joins) {
@@ -118,9 +123,13 @@ int run_job(const Arguments& arguments) try {
   if (std::isfinite(time_limit)) stop_after(time_limit - starting.seconds());
   stop_before_slurm_job_ends();
   const SweepResult result = world ? sweep.run_on(*world) : sweep.run_alone();
+  console.inform(log.note());
   const int status = leave_status(arguments, exit_status_of(result, sweep.options.archive, console));
   if (world && result.lost_ranks) world->abort(status);
   return status;
+} catch (const Stopped&) {
+  Console(true).warn(fmt::format("stopped by {} while the model was loading", stop_reason()));
+  return leave_status(arguments, exit_stopped);
 } catch (const InputError&) {
   leave_status(arguments, exit_bad_input);
   throw;
@@ -144,6 +153,7 @@ Command run_command() {
           {"overwrite", 0, "", "replace the studies being run, instead of extending them"},
           {"join", 0, "", "work with any others that are computing this sweep, on any host"},
           {"exit-file", 0, "FILE", "write the exit status there too, since launchers may report another"},
+          {"events", 0, "", "print the studies and then the progress as lines of JSON, for a program"},
           {"quiet", 'q', "", "print only warnings and errors"},
       }),
       .details =

@@ -6,11 +6,11 @@
 #include <set>
 
 #include "cli/commands.hpp"
-#include "cli/resources.hpp"
 #include "cli/sweep_options.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "driver/description.hpp"
+#include "installation/resources.hpp"
 #include "store/lock.hpp"
 #include "submit/queue.hpp"
 
@@ -118,7 +118,8 @@ int submit_sweep(const Arguments& arguments) {
                                 .profile = chosen_profile(arguments),
                                 .array = arguments.whole_number("array", 1, 1'000'000).value_or(0),
                                 .joins = arguments.has("join"),
-                                .per_node = arguments.has("per-node")};
+                                .per_node = arguments.has("per-node"),
+                                .same_model = arguments.has("same-model")};
   const std::vector<Study> studies = read_studies(arguments);
   for (const Study& study : studies) submission.jobs.push_back(study.resolved_job);
   refuse_conflicts_with(archive_path(arguments), studies);

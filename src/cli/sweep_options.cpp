@@ -5,6 +5,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "cli/own_models.hpp"
 #include "core/text.hpp"
 #include "job/job.hpp"
 #include "models/registry.hpp"
@@ -15,12 +16,20 @@ namespace etasweep::cli {
 std::vector<Option> sweep_options(std::vector<Option> more) {
   more.insert(more.begin(),
               {{"output", 'o', "ARCHIVE", "the archive (default: the first job's stem with .h5)"},
-               {"set", 0, "KEY=VALUE", "replace a top-level key or a parameter by a YAML value", true}});
+               {"set", 0, "KEY=VALUE", "replace a top-level key or a parameter by a YAML value", true},
+               {"same-model", 0, "", "the file of your model has changed, but gives the same numbers"}});
   return more;
 }
 
-std::vector<Study> read_studies(const Arguments& arguments) {
-  return read_jobs(arguments.operands, all_models(), arguments.all("set"));
+std::vector<Study> read_studies(const Arguments& arguments, StopToken stop,
+                                std::vector<std::string> more_archives) {
+  std::vector<Study> studies = read_jobs(arguments.operands, usable_models(stop), arguments.all("set"));
+  if (!arguments.has("same-model")) return studies;
+  more_archives.push_back(archive_path(arguments));
+  for (const std::string& archive : more_archives) {
+    if (!archive.empty()) take_for_same_models(load_catalog(ArchivePaths(archive), all_models()), studies);
+  }
+  return studies;
 }
 
 std::string archive_path(const Arguments& arguments) {

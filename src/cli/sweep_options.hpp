@@ -10,11 +10,12 @@
 
 namespace etasweep::cli {
 
-/// -o and --set, followed by `more`.
+/// -o, --set and --same-model, followed by `more`.
 std::vector<Option> sweep_options(std::vector<Option> more = {});
 
-/// The studies of the JOB operands, with --set applied.
-std::vector<Study> read_studies(const Arguments& arguments);
+/// The studies of the JOB operands, with --set applied. --same-model speaks of the archive, and of any more.
+std::vector<Study> read_studies(const Arguments& arguments, StopToken stop = {},
+                                std::vector<std::string> more_archives = {});
 
 /// -o, or else the first job's stem with ".h5", in the current folder.
 std::string archive_path(const Arguments& arguments);

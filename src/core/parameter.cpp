@@ -33,7 +33,9 @@ std::optional<double> Parameter::parse(std::string_view text) const {
   const std::string word = to_lower(trim(text));
   if (!is_number()) {
     auto found = std::ranges::find(choices, text);
-    if (found == choices.end()) found = std::ranges::find(choices, word, to_lower);
+    // The one choice of a text is its default, and a user's text in another case is another text.
+    if (found == choices.end() && (type == ParameterType::choice || choices.size() > 1))
+      found = std::ranges::find(choices, word, to_lower);
     if (found != choices.end()) return static_cast<double>(found - choices.begin());
     if (const double value = value_of_hash(hash64(text)); texts.contains(value)) return value;
     for (const auto& [value, known] : texts) {

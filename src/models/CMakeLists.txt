@@ -1,5 +1,5 @@
 etasweep_module(model
-  SOURCES columns.cpp declaration.cpp models.cpp network_text.cpp study.cpp widening.cpp
+  SOURCES columns.cpp declaration.cpp log.cpp models.cpp network_text.cpp study.cpp widening.cpp
   PUBLIC etasweep_core etasweep_formula)
 etasweep_module(declaration_json
   SOURCES declaration_json.cpp

@@ -34,6 +34,8 @@ struct Request {
   const StudyHeader& study;
   Point point;
   Engine engine = Engine::none;
+  std::uint32_t runs_end =
+      0;  ///< The caller means to go on with the runs below this, so a model may work ahead.
 
   /// What the job or the point's case gives under `network`, with its formulas worked out; else null.
   std::shared_ptr<const NetworkArray> network_array(std::string_view parameter) const;
@@ -64,6 +66,9 @@ class Simulation {
   /// Saves or restores all that `advance` changes, apart from the values. A state is restored into a new
   /// Simulation of the same request and runs, by the same build, though perhaps at another vector width.
   virtual void transfer(Transfer& io) = 0;
+
+  /// Whether it could be saved now.
+  virtual bool has_state() const { return true; }
 };
 
 class Model {

@@ -4,6 +4,12 @@
 
 namespace etasweep {
 
+Models Models::with_files(Loader loader) const {
+  Models more = *this;
+  more.loader_ = std::move(loader);
+  return more;
+}
+
 std::vector<std::string> Models::names() const {
   std::vector<std::string> all;
   all.reserve(built_in_.size());

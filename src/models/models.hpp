@@ -1,6 +1,7 @@
 // The models that jobs may name.
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -13,10 +14,12 @@ namespace etasweep {
 class Models {
  public:
   /// Gives the model in the file at an absolute path, which lives as long as the process.
-  using Loader = const Model& (*)(const std::string& path);
+  using Loader = std::function<const Model&(const std::string& path)>;
 
-  Models(std::initializer_list<const Model*> built_in = {}, Loader loader = nullptr)
-      : built_in_(built_in), loader_(loader) {}
+  Models(std::initializer_list<const Model*> built_in = {}) : built_in_(built_in) {}
+
+  /// The same, and users' own too.
+  Models with_files(Loader loader) const;
 
   const std::vector<const Model*>& built_in() const { return built_in_; }
   std::vector<std::string> names() const;

@@ -58,9 +58,9 @@ bool same_columns(const Measure& a, const Measure& b) {
 
 }  // namespace
 
-bool have_same_file(const Declaration& older, const Declaration& newer) {
-  return older.fingerprints == newer.fingerprints ||
-         std::ranges::find_first_of(older.fingerprints, newer.fingerprints) != older.fingerprints.end();
+bool has_other_file(const Declaration& older, const Declaration& newer) {
+  return !older.fingerprints.empty() && !newer.fingerprints.empty() &&
+         std::ranges::find_first_of(older.fingerprints, newer.fingerprints) == older.fingerprints.end();
 }
 
 std::vector<std::string> incompatibilities(const Declaration& older, const Declaration& newer) {

@@ -12,8 +12,8 @@ namespace etasweep {
 /// Why points of the two could not be told to be the same; empty if they can.
 std::vector<std::string> incompatibilities(const Declaration& older, const Declaration& newer);
 
-/// Whether both are of one file, or of files that the user has declared to be the same model.
-bool have_same_file(const Declaration& older, const Declaration& newer);
+/// Whether both are users' models, whose files differ and have not been declared to give the same numbers.
+bool has_other_file(const Declaration& older, const Declaration& newer);
 
 /// All that either declares. Where both declare a thing, it is as the newer one has it.
 Declaration united(const Declaration& older, Declaration newer);

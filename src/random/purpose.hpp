@@ -16,6 +16,7 @@ enum class Purpose : std::uint32_t {
   batches = 7,        ///< Which of the reused examples make up each batch.
   test_inputs = 8,    ///< The components of examples that a run is tested on.
   test_noise = 9,     ///< Noise on their labels.
+  users = 1024,       ///< And the 65535 after it: the streams that a user's library numbers itself.
 };
 
 }  // namespace etasweep

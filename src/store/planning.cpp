@@ -72,16 +72,28 @@ void keep_shard(Study& study, Shard shard) {
   study.engines.resize(kept);
 }
 
+void take_for_same_models(const Catalog& catalog, std::vector<Study>& studies) {
+  for (Study& study : studies) {
+    const auto stored = catalog.studies.find(study.header.name);
+    if (stored == catalog.studies.end() || study.header.declaration().fingerprints.empty()) continue;
+    Declaration declared = study.header.declaration();
+    declared.fingerprints = united(stored->second.header.declaration(), declared).fingerprints;
+    study.header.own_declaration = std::make_shared<const Declaration>(std::move(declared));
+  }
+}
+
 void refuse_conflicts(const Catalog& catalog, const std::vector<Study>& studies, const std::string& archive) {
   std::vector<std::string> problems;
   for (const Study& study : studies) {
     const auto stored = catalog.studies.find(study.header.name);
     if (stored == catalog.studies.end()) continue;
+    const bool file_changed = has_other_file(stored->second.header.declaration(), study.header.declaration());
     for (const std::string& conflict : conflicts_of(stored->second, study)) {
       problems.push_back(fmt::format(
           "{}: {} when study '{}' was stored in {}{}; give it another name or archive, or replace it with "
-          "--overwrite",
-          study.source, conflict, study.header.name, archive, catalog.archives.empty() ? "'s journal" : ""));
+          "--overwrite{}",
+          study.source, conflict, study.header.name, archive, catalog.archives.empty() ? "'s journal" : "",
+          file_changed ? "; if the edit changes no number, go on with --same-model" : ""));
     }
   }
   if (!problems.empty()) throw InputError(problems);

@@ -22,6 +22,10 @@ struct Shard {
 /// Drops the points that the shard does not own.
 void keep_shard(Study& study, Shard shard);
 
+/// Declares each study's model file to give the same numbers as the one that the catalog's study was made
+/// with.
+void take_for_same_models(const Catalog& catalog, std::vector<Study>& studies);
+
 /// Throws InputError, naming each cause, if the studies cannot join those of the same name in the catalog.
 void refuse_conflicts(const Catalog& catalog, const std::vector<Study>& studies, const std::string& archive);
 

@@ -34,7 +34,7 @@ StudyHeader PortableHeader::resolve(const Models& models) const {
   if (live.model != nullptr) return live;
   const std::string path = live.own_declaration ? live.own_declaration->path : "";
   live.model = path.empty() ? &built_in_model(*this, models) : &models.load(path);
-  if (!have_same_file(live.declaration(), live.model->declaration()))
+  if (has_other_file(live.declaration(), live.model->declaration()))
     throw InputError(path + " is not the file that the master has; it must be the same on every host");
   return live;
 }

@@ -278,7 +278,7 @@ std::vector<std::string> differences(const StudyHeader& stored, const StudyHeade
   const Declaration& newer = other.declaration();
   const bool are_files = !older.fingerprints.empty() && !newer.fingerprints.empty();
   if (!are_files) compare("model", older.name, newer.name);
-  if (are_files && !have_same_file(older, newer)) {
+  if (has_other_file(older, newer)) {
     found.push_back(fmt::format("the model's file {} is not as it was", newer.name));
   } else if (found.empty()) {
     found = incompatibilities(older, newer);

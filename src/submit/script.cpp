@@ -143,6 +143,7 @@ std::string batch_script(std::string_view script_template, const Submission& sub
                            {"@work@", shell_command({submission.work_folder()})},
                            {"@max_requeues@", std::to_string(submission.profile.max_requeues)},
                            {"@warning@", std::to_string(warning_seconds(submission.profile))},
+                           {"@run_options@", submission.same_model ? "--same-model" : ""},
                            {"@array_joins@", submission.joins ? "true" : "false"},
                            {"@per_node@", submission.per_node ? "true" : "false"},
                            {"@launcher@", submission.profile.launcher},

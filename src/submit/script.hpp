@@ -18,6 +18,7 @@ struct Submission {
   long array = 0;         ///< Its size; 0 for a single job.
   bool joins = false;     ///< The tasks of an array then share the archive, instead of having a shard each.
   bool per_node = false;  ///< One process on each node, instead of one MPI world.
+  bool same_model = false;
 
   long shards() const { return joins ? 0 : array; }
 

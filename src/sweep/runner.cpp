@@ -132,7 +132,7 @@ class BundleRun {
     while (!simulation->advance(values)) {
       const bool stopping = stop_.requested();
       const double due = stopping ? (has_file ? 0 : least_seconds_worth_saving) : pause;
-      if (unsaved.seconds() >= due && !briefing_.state_folder.empty()) {
+      if (unsaved.seconds() >= due && !briefing_.state_folder.empty() && simulation->has_state()) {
         const Stopwatch saving;
         try_to_save(state_path(), *simulation, values);
         has_file = true;
@@ -174,7 +174,7 @@ Report Runner::run(const Bundle& bundle, StopToken stop) const {
   for (const Task& task : bundle.tasks) {
     if (run.must_return()) break;
     const StudyHeader& study = studies_.at(task.plan);
-    run.run(task, {study, Point(study.schema(), task.values), task.engine});
+    run.run(task, {study, Point(study.schema(), task.values), task.engine, task.end});
   }
   return run.take_report();
 }

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-namespace etasweep::cli {
+namespace etasweep {
 
 /// The absolute path of the running program, with links resolved.
 std::filesystem::path own_executable();
@@ -14,4 +14,4 @@ std::filesystem::path own_executable();
 /// exists.
 std::filesystem::path resource_directory(std::string_view name);
 
-}  // namespace etasweep::cli
+}  // namespace etasweep

@@ -1,10 +1,10 @@
-#include "cli/resources.hpp"
+#include "installation/resources.hpp"
 
 #include <fmt/core.h>
 
 #include "core/error.hpp"
 
-namespace etasweep::cli {
+namespace etasweep {
 
 std::filesystem::path own_executable() { return std::filesystem::read_symlink("/proc/self/exe"); }
 
@@ -19,4 +19,4 @@ std::filesystem::path resource_directory(std::string_view name) {
                             installed.string(), in_source.string()));
 }
 
-}  // namespace etasweep::cli
+}  // namespace etasweep
