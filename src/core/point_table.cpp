@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/parameter.hpp"
 
@@ -55,17 +56,42 @@ int PointTable::compare(std::size_t row, const PointTable& other, std::size_t ot
   return 0;
 }
 
+// A counting sort by the rank of each row's level, which keeps the order of rows that share one.
+void PointTable::Column::sort_stably(std::vector<std::uint32_t>& rows) const {
+  std::vector<std::pair<double, std::uint32_t>> sorted(levels.size());
+  for (std::uint32_t code = 0; code < levels.size(); ++code) sorted[code] = {levels[code], code};
+  std::sort(sorted.begin(), sorted.end(),
+            [](const auto& a, const auto& b) { return value_before(a.first, b.first); });
+  std::vector<std::uint32_t> next(levels.size());
+  for (const std::uint32_t code : codes) ++next[code];
+  std::uint32_t start = 0;
+  for (const auto& [level, code] : sorted) start += std::exchange(next[code], start);
+  std::vector<std::uint32_t> result(rows.size());
+  for (const std::uint32_t row : rows) result[next[codes[row]]++] = row;
+  rows = std::move(result);
+}
+
 std::vector<std::uint32_t> PointTable::sort_unique() {
   std::vector<std::uint32_t> order(size_);
   std::iota(order.begin(), order.end(), 0);
   const auto before = [this](std::uint32_t a, std::uint32_t b) { return compare(a, *this, b) < 0; };
-  if (!std::is_sorted(order.begin(), order.end(), before)) std::sort(order.begin(), order.end(), before);
+  std::vector<const Column*> varying;  // The last first.
+  for (const Column& column : columns_) {
+    if (!column.codes.empty()) varying.insert(varying.begin(), &column);
+  }
+  if (!std::is_sorted(order.begin(), order.end(), before)) {
+    for (const Column* column : varying) column->sort_stably(order);
+  }
+  const auto differ = [&](std::uint32_t a, std::uint32_t b) {
+    return std::ranges::any_of(varying,
+                               [&](const Column* column) { return column->codes[a] != column->codes[b]; });
+  };
 
   std::vector<std::uint32_t> position(size_);
   std::size_t kept = 0;
   for (std::size_t i = 0; i < size_; ++i) {
     const std::uint32_t old_row = order[i];
-    if (kept == 0 || before(order[kept - 1], old_row)) order[kept++] = old_row;
+    if (kept == 0 || differ(order[kept - 1], old_row)) order[kept++] = old_row;
     position[old_row] = static_cast<std::uint32_t>(kept - 1);
   }
   for (Column& column : columns_) {

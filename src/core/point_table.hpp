@@ -50,6 +50,7 @@ class PointTable {
     std::unordered_map<std::uint64_t, std::uint32_t> code_of_bits;
 
     std::uint32_t code_of(double value);
+    void sort_stably(std::vector<std::uint32_t>& rows) const;
     void transfer(Transfer& io) { io(levels, codes); }
   };
 
