@@ -1,4 +1,4 @@
-"""Load and plot the archives that etasweep writes.
+"""Run sweeps, and load and plot their archives.
 
 >>> import etasweep
 >>> phase = etasweep.load("batch_phase.h5")
@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING, cast
 from .adaptive import found_table, limits_table
 from .archive import FilePath, provenance, read_runs, read_study, studies
 from .conditions import split_names
-from .errors import ArchiveError, InputError
+from .errors import ArchiveError, InputError, ProgramError
 from .grid import as_grid
 from .netcdf import savable
+from .points import theory
+from .sweeps import compare, run, status, submit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,13 +27,19 @@ if TYPE_CHECKING:
 __all__ = [
     "ArchiveError",
     "InputError",
+    "ProgramError",
+    "compare",
     "extrapolate",
     "found",
     "load",
     "load_frame",
     "plot",
     "provenance",
+    "run",
+    "status",
     "studies",
+    "submit",
+    "theory",
 ]
 __version__ = "1.0.0"
 

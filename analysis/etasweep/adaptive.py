@@ -1,6 +1,5 @@
 """What searches have found, and the limits of infinite size."""
 
-import os
 from collections.abc import Sequence
 
 from . import program
@@ -31,7 +30,6 @@ def limits_table(
     *,
     sizes: bool = False,
 ) -> Frame:
-    options = [("study", study), ("over", over), ("exponent", exponent)]
-    options += [("where", each) for each in where] + [("quantity", each) for each in quantities]
-    words = [f"--{name}={value}" for name, value in options if value is not None] + ["--sizes"] * sizes
-    return program.table("extrapolate", *words, "--", os.fspath(path))
+    options = {"study": study, "over": over, "exponent": exponent, "sizes": sizes}
+    words = program.flags({**options, "where": list(where), "quantity": list(quantities)})
+    return program.table("extrapolate", words, path)

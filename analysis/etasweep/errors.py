@@ -1,4 +1,4 @@
-"""The errors that the package raises for input it cannot use."""
+"""The errors that the package raises for input it cannot use, and for a program that fails."""
 
 import difflib
 from collections.abc import Iterable
@@ -10,6 +10,10 @@ class InputError(ValueError):
 
 class ArchiveError(InputError):
     """A file that is missing, damaged, not an archive, or of a newer format."""
+
+
+class ProgramError(OSError):
+    """The program is missing or has failed, for another reason than bad input."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

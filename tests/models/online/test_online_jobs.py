@@ -9,7 +9,14 @@ JOBS = Path(__file__).parents[3] / "jobs"
 
 def test_a_formula_serves_student_and_teacher_and_is_stored(etasweep):
     formulas = ["silu", "x/(1 + exp(-x))", "if(x > 0, x, exp(x) - 1)"]
-    params = {"N": 2000, "eta": 0.3, "R0": 0.3, "activation": formulas, "schedule": "1/(1 + alpha)", "alpha": 1}
+    params = {
+        "N": 2000,
+        "eta": 0.3,
+        "R0": 0.3,
+        "activation": formulas,
+        "schedule": "1/(1 + alpha)",
+        "alpha": 1,
+    }
     etasweep("run", etasweep.job(model="online", measure="curve", runs=32, params=params), "-o", "a.h5")
     rows = {row["activation"]: row for row in etasweep.rows("a.h5")}
     assert rows[formulas[0]]["eg_theory"] == rows[formulas[1]]["eg_theory"]
