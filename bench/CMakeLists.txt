@@ -12,3 +12,8 @@ etasweep_benchmark(textbook_online SOURCES textbook_online.cpp)
 target_compile_options(textbook_online PRIVATE -O3)
 etasweep_benchmark(master_timer SOURCES master_timer.cpp job_workload.cpp LIBRARIES etasweep_job etasweep_registry etasweep_mpi etasweep_store)
 etasweep_benchmark(cluster_simulator SOURCES cluster_simulator.cpp job_workload.cpp made_up_results.cpp LIBRARIES etasweep_job etasweep_registry etasweep_sweep etasweep_store)
+etasweep_benchmark(expansion_timer SOURCES expansion_timer.cpp LIBRARIES etasweep_job etasweep_registry)
+etasweep_benchmark(built_in_twin SOURCES built_in_twin.cpp
+  LIBRARIES etasweep::model etasweep_external etasweep_job etasweep_random etasweep_sweep)
+etasweep_add_model(bench_phase_retrieval ../examples/models/phase_retrieval.cpp)
+add_dependencies(built_in_twin bench_phase_retrieval)
