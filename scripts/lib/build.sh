@@ -19,9 +19,10 @@ configure() {
   fi
   if [[ ! -f build/CMakeCache.txt ]] && command -v ninja >/dev/null; then options+=(-G Ninja); fi
   [[ $ETASWEEP_PACKAGES == conda ]] && options+=("-DCMAKE_PREFIX_PATH=$CONDA_PREFIX")
+  options+=("-DETASWEEP_PYTHON=$(command -v "$ETASWEEP_PYTHON")")
   cmake -S . -B build --log-level=WARNING "${options[@]}" "$@"
   echo "$ETASWEEP_PACKAGES" >build/package-source
 }
 
-# build TARGET
-build() { cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(build_jobs)}" --target "$1"; }
+# build TARGET...
+build() { cmake --build build --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(build_jobs)}" --target "$@"; }

@@ -14,6 +14,8 @@ from conftest import ROOT, Program
 pytestmark = pytest.mark.slow
 
 BUILD = Program(ROOT).binary.parent
+# Without dependencies, because pip does not recognise Debian's h5py.
+PIP_INSTALL = ["-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation"]
 PNG = b"\x89PNG"
 EXAMPLE = {
     "model": "batch",
@@ -25,9 +27,14 @@ EXAMPLE = {
 
 
 def call(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=3600, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def new_environment(folder):
+    call(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", folder / "venv")
+    return folder / "venv" / "bin" / "python"
 
 
 def without_checkout(*command, folder):
@@ -38,6 +45,20 @@ def without_checkout(*command, folder):
     if subprocess.run([*wrapper, "true"], capture_output=True, check=False).returncode != 0:
         pytest.skip("hiding the checkout needs a mount namespace")
     return call(*wrapper, *command, cwd=folder)
+
+
+USE_FROM_PYTHON = """
+import etasweep
+def draw(rng, x: float): return {"y": x + rng.normal()}
+assert abs(etasweep.run(model=draw, quantities=["y"], runs=100, params={"x": 5}).y_mean - 5) < 0.5
+assert abs(etasweep.theory("batch", "critical", alpha=1)["eta_c"] - 0.5) < 1e-14
+print(etasweep.__file__, etasweep.program.find_program())
+"""
+
+
+def assert_python_works_from(prefix, folder, *python):
+    printed = without_checkout("env", "-u", "ETASWEEP_BINARY", *python, "-c", USE_FROM_PYTHON, folder=folder)
+    assert printed.count(str(prefix)) == 2
 
 
 def assert_works_from(prefix, folder):
@@ -63,6 +84,8 @@ def prefix(tmp_path_factory):
 
 def test_installed_program(prefix, tmp_path):
     assert_works_from(prefix, tmp_path)
+    (packages,) = prefix.glob("lib/python3.*/site-packages")
+    assert_python_works_from(prefix, tmp_path, f"PYTHONPATH={packages}", sys.executable)
 
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's dpkg-dev")
@@ -72,7 +95,29 @@ def test_debian_package(tmp_path):
     depends = call("dpkg-deb", "--field", package, "Depends")
     assert all(name in depends for name in ("libhdf5", "libopenmpi", "libhwy", "python3-matplotlib"))
     call("dpkg-deb", "--extract", package, tmp_path / "root")
-    assert_works_from(tmp_path / "root" / "usr", tmp_path)
+    usr = tmp_path / "root" / "usr"
+    assert_works_from(usr, tmp_path)
+    assert_python_works_from(usr, tmp_path, f"PYTHONPATH={usr}/lib/python3/dist-packages", sys.executable)
+
+
+@pytest.mark.packages
+def test_pip_installs_the_program_and_the_package_from_git(tmp_path):
+    python = new_environment(tmp_path)
+    call(python, *PIP_INSTALL, f"git+file://{ROOT}")
+    assert_works_from(tmp_path / "venv", tmp_path)
+    assert_python_works_from(tmp_path / "venv", tmp_path, python)
+
+
+@pytest.mark.packages
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
+def test_conda_package(tmp_path):
+    create = ["micromamba", "create", "--yes", "--quiet", "--override-channels"]
+    call(*create, "-c", "conda-forge", "--prefix", tmp_path / "tools", "rattler-build")
+    build = [tmp_path / "tools" / "bin" / "rattler-build", "build", "-c", "conda-forge", "--test", "skip"]
+    call(*build, "--recipe", ROOT / "packaging" / "conda", "--output-dir", tmp_path / "channel")
+    call(*create, "-c", tmp_path / "channel", "-c", "conda-forge", "--prefix", tmp_path / "env", "etasweep")
+    assert_works_from(tmp_path / "env", tmp_path)
+    assert_python_works_from(tmp_path / "env", tmp_path, tmp_path / "env" / "bin" / "python")
 
 
 def test_example_finds_the_package_and_gives_the_program_s_bits(prefix, etasweep):
@@ -81,6 +126,10 @@ def test_example_finds_the_package_and_gives_the_program_s_bits(prefix, etasweep
     without_checkout("cmake", "-S", source, "-B", "example", f"-DCMAKE_PREFIX_PATH={prefix}", folder=folder)
     without_checkout("cmake", "--build", "example", folder=folder)
     printed = list(csv.DictReader(io.StringIO(without_checkout("example/learning_curve", folder=folder))))
+
+    library = etasweep.job("own", model="example/phase_retrieval.so", runs=8, params={"eta": 0.1, "t": 1})
+    without_checkout(prefix / "bin" / "etasweep", "run", library, folder=folder)
+    assert 0 < float(etasweep.rows("own.h5")[0]["m2_mean"]) < 1
 
     etasweep("run", etasweep.job(**EXAMPLE))
     stored = etasweep.rows("job.h5")
@@ -98,13 +147,11 @@ def test_library_exports_its_interface_alone(prefix):
     assert all(symbol.startswith("etasweep::v1::") for symbol in ours)
 
 
-def test_python_package_installs_with_pip(etasweep):
+def test_the_reader_installs_with_pip_and_no_compiler(etasweep):
     folder = etasweep.folder
     source = shutil.copytree(ROOT / "analysis", folder / "analysis")  # pip builds inside the source.
-    call(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", folder / "venv")
-    python = folder / "venv" / "bin" / "python"
-    # Without dependencies, because pip does not recognise Debian's h5py.
-    call(python, "-m", "pip", "install", "--no-index", "--no-deps", "--no-build-isolation", source)
+    python = new_environment(folder)
+    call(python, *PIP_INSTALL, source, env={**os.environ, "CC": "false", "CXX": "false"})
     shutil.rmtree(source)
 
     etasweep("run", etasweep.job(**EXAMPLE), "--set", "runs=2")
