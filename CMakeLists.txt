@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(etasweep VERSION 1.0.0 LANGUAGES C CXX
+project(etasweep VERSION 1.1.0 LANGUAGES C CXX
         DESCRIPTION "Exact theory and simulation ensembles of learning dynamics, swept over parameter grids")
 
 option(ETASWEEP_TESTS "Build the tests and fuzz targets" OFF)

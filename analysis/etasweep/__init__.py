@@ -41,7 +41,7 @@ __all__ = [
     "submit",
     "theory",
 ]
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 Words = str | Sequence[str]
 

@@ -1,7 +1,7 @@
 # rattler-build build --recipe packaging/conda -c conda-forge
 package:
   name: etasweep
-  version: 1.0.0
+  version: 1.1.0
 
 source:
   path: ../..
