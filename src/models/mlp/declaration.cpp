@@ -118,6 +118,7 @@ std::vector<Quantity> declared_curve() {
       {.name = "accuracy",
        .description = "share of the test examples, or else of the training ones, that are put in their class",
        .theory = false,
+       .keep = "accuracy",
        .notation = {.label = "accuracy"}}};
   std::vector<Quantity> quantities = training::curve_quantities();
   for (const Quantity& quantity : own) quantities.emplace_back(quantity).over_time = true;

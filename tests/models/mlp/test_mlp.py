@@ -8,8 +8,8 @@ import pytest
 LIMIT = 5  # Standard errors; a false alarm has a chance of under 1e-5 for each value.
 
 
-def columns(etasweep, measure="curve", runs=0, network=None, **params):
-    keys = {"model": "mlp", "measure": measure, "runs": runs, "params": params}
+def columns(etasweep, measure="curve", runs=0, network=None, keep=(), **params):
+    keys = {"model": "mlp", "measure": measure, "runs": runs, "keep": list(keep), "params": params}
     etasweep(
         "run", etasweep.job(**keys, **({"network": network} if network else {})), "-o", "a.h5", "--overwrite"
     )
@@ -134,7 +134,16 @@ def test_mini_batches_of_a_file_give_the_mean_step(etasweep, tables, sampling):
 
 def test_gaussian_classes_are_learnt(etasweep):
     found = columns(
-        etasweep, runs=8, N=5, K=8, loss="cross_entropy", scaling="rich", eta=1, batch_size=16, t=500
+        etasweep,
+        runs=8,
+        keep=["accuracy"],
+        N=5,
+        K=8,
+        loss="cross_entropy",
+        scaling="rich",
+        eta=1,
+        batch_size=16,
+        t=500,
     )
     assert found["accuracy_mean"] > 0.95
     assert found["eg_mean"] == found["et_mean"] < 0.15

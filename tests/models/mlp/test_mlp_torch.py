@@ -109,7 +109,14 @@ def compare(etasweep, torch, loss, depth, **grid):
     if depth > 1:
         network["W0_deep"] = np.vstack(start[1:-1]).tolist()
     params = {"data": "train.npy", "test_data": "test.npy", "depth": depth, "loss": loss, "t": TIMES}
-    job = etasweep.job(model="mlp", measure="curve", runs=1, network=network, params=params | COMMON | grid)
+    job = etasweep.job(
+        model="mlp",
+        measure="curve",
+        runs=1,
+        keep=["accuracy"],
+        network=network,
+        params=params | COMMON | grid,
+    )
     etasweep("run", job, "-o", "result.h5")
     rows = etasweep.rows("result.h5")
     for values in itertools.product(*grid.values()):

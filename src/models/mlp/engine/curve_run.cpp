@@ -78,7 +78,7 @@ class CurveRun final : public training::Run {
     overshot[0] = descent_.peak_loss() > descent_.first_loss() ? 1 : 0;
     values.of("et_peak", row)[written_] = descent_.peak_loss();
     if (finds_sharpness_) values.of("sharpness", row)[written_] = sharpness_->value();
-    if (setup_.classes)
+    if (setup_.classes && setup_.request.study.keeps("accuracy"))
       values.of("accuracy", row)[written_] = (test_.done > 0 ? test_ : training_).accuracy();
     return true;
   }
