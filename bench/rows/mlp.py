@@ -1,13 +1,12 @@
 """A step of the mlp model against PyTorch and hand-written NumPy, from the same weights on the same rows."""
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from harness import Bench, BenchmarkError, Result, Row, speedup
+from harness import Bench, BenchmarkError, Result, Row, execute, speedup
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
@@ -114,29 +113,19 @@ def measure_small(bench: Bench) -> Iterator[Result]:
     yield speedup(f"{work} NumPy", ours=ours, baseline=numpy, target=4)
 
 
-def best_flops() -> float:
-    """OpenBLAS's rate on large square matrices, which is close to the core's peak."""
-    square, rates = np.ones((1536, 1536)), []
-    for _ in range(5):
-        start = time.process_time()
-        square @ np.ones_like(square)
-        rates.append(2 * 1536**3 / (time.process_time() - start))
-    return max(rates)
-
-
 def measure_large(bench: Bench) -> Iterator[Result]:
     N, K, B = 784, 512, 128
     ours, torch, numpy = step_seconds(bench, Problem.drawn(N, K, P=4 * B, batch_size=B), 100)
     work = f"mlp, N = {N}, K = {K}, B = {B}: a step"
     yield speedup(f"{work}, against PyTorch", ours=ours, baseline=torch, target=1)
     yield speedup(f"{work}, against NumPy", ours=ours, baseline=numpy, target=1)
-    flops, best = 4 * N * K * B / ours, best_flops()
+    flops, peak = 4 * N * K * B / ours, float(execute([bench.program("core_peak")]))
     yield Result(
-        f"{work}, as a share of OpenBLAS's best rate",
-        100 * flops / best,
+        f"{work}, as a share of the core's peak",
+        100 * flops / peak,
         "%",
         ours=f"{flops / 1e9:.0f} Gflop/s",
-        baseline=f"{best / 1e9:.0f} Gflop/s",
+        baseline=f"{peak / 1e9:.0f} Gflop/s",
     )
 
 
