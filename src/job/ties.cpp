@@ -21,8 +21,9 @@ Boundaries::Boundaries(const StudyHeader& study) : header_(study) {
 double Boundaries::value(const std::string& column, std::vector<double> point) {
   const std::vector<Parameter>& schema = header_.schema();
   const bool vars_matter = find_parameter(schema, network_text_name) < schema.size();
+  const Point given(schema, point);
   for (std::size_t i = 0; i < schema.size(); ++i) {
-    if (schema[i].is_var ? !vars_matter : !schema[i].used_by(boundary_measure))
+    if (schema[i].is_var ? !vars_matter : !schema[i].used_by(boundary_measure) || given.at_default(i))
       point[i] = default_of(schema, i, point);
   }
   header_.model->normalise(boundary_measure, point);
@@ -46,8 +47,9 @@ double Boundaries::value(const std::string& column, std::vector<double> point) {
                                theory.notes().empty() ? "" : ": ", join(theory.notes(), "; ")));
 }
 
-Ties::Step Ties::step_for(std::size_t column, const Rule& rule) const {
+Ties::Step Ties::step_for(std::size_t column, const std::vector<Rule>& rules) const {
   const std::vector<Parameter>& schema = study_->schema();
+  const Rule& rule = rules[column];
   if (rule.formula == nullptr)
     return {.column = column, .needs = {find_parameter(schema, schema[column].default_from)}};
   Step step{
@@ -55,8 +57,10 @@ Ties::Step Ties::step_for(std::size_t column, const Rule& rule) const {
   for (const std::string& name : step.formula->names()) {
     const std::size_t input = step.inputs.emplace_back(find_parameter(schema, name));
     for (std::size_t i = 0; i < schema.size(); ++i) {
+      // A rate that only copies this one varies with it on the way to the boundary.
+      const bool follows = rules[i].copies_default && schema[i].default_from == schema[column].name;
       const bool shapes_boundary =
-          !schema[i].is_var && schema[i].is_number() && schema[i].used_by(boundary_measure);
+          !schema[i].is_var && schema[i].is_number() && schema[i].used_by(boundary_measure) && !follows;
       if (i == input || (input == schema.size() && shapes_boundary)) step.needs.push_back(i);
     }
   }
@@ -81,7 +85,7 @@ std::optional<Ties> Ties::in_order(const StudyHeader& study, const std::vector<R
       return false;
     }
     path.push_back(column);
-    Step step = ties.step_for(column, rules[column]);
+    Step step = ties.step_for(column, rules);
     if (!std::ranges::all_of(step.needs, visit)) return false;
     path.pop_back();
     done[column] = true;

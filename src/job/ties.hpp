@@ -53,7 +53,7 @@ class Ties {
   };
 
   Ties(const StudyHeader& study, Boundaries& boundaries) : study_(&study), boundaries_(&boundaries) {}
-  Step step_for(std::size_t column, const Rule& rule) const;
+  Step step_for(std::size_t column, const std::vector<Rule>& rules) const;
   double value_of(const Step& step, const std::vector<double>& point) const;
 
   const StudyHeader* study_;

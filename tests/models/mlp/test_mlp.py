@@ -176,6 +176,12 @@ def test_the_critical_rate_parts_the_curves_that_diverge(etasweep, tables, rate)
     assert found["eta_lazy_mean"] == pytest.approx(2.4 / curves["sharpness_mean"][0], rel=1e-10)
 
 
+def test_a_rate_may_be_given_in_units_of_the_lazy_edge(etasweep, tables):
+    point = {"data": "train.npy", "depth": [1, 2], "t": 0}
+    found = columns(etasweep, eta="1.5 * eta_lazy_theory", **point)
+    np.testing.assert_allclose(found["eta_w"] * found["sharpness_theory"], 3, rtol=1e-10)
+
+
 def test_a_loss_that_cannot_blow_up_has_no_critical_rate(etasweep):
     found = columns(etasweep, "critical", 1, N=2, alpha=4, K=3, loss="cross_entropy", t_max=5)
     assert found["eta_c_mean"] == math.inf
