@@ -46,7 +46,7 @@ DISTORTIONS = [
 def distorted(results, change, spared):
     def wrong(job, rows):
         for name in set(results.study(job).with_role("result")) & set(rows):
-            if not name.endswith(spared):
+            if not name.endswith(spared) and pd.api.types.is_numeric_dtype(rows[name]):
                 known = rows[name].notna()
                 rows.loc[known, name] = change(rows[name][known].to_numpy())
         return rows

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import Enum
 from functools import cache
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,13 @@ class Interval:
 
         with np.errstate(divide="ignore"):
             return Interval(fraction, bound(0), bound(1))
+
+    @staticmethod
+    def of_search(value: Any, low: Any, high: Any) -> Interval:
+        """A search's 95% interval, with each side widened as that of a normal estimate would be."""
+        quantile = NormalDist().inv_cdf
+        widening = quantile(MISS / (2 * np.size(value))) / quantile(0.025)
+        return Interval(value, value + widening * (low - value), value + widening * (high - value))
 
     @staticmethod
     def of_medians(samples: Sequence[Any]) -> Interval:

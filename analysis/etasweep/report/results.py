@@ -9,11 +9,13 @@ import numpy as np
 
 from ..archive import FilePath, read_study, studies
 from ..errors import InputError
+from ..figures.found import as_study
 from ..grid import distinct, swept
 from ..study import DONE, Frame, Study
 from .intervals import Interval
 
 FRESH = "_fresh"  # The job JOB_fresh repeats points of JOB with another seed.
+FOUND = "/found"  # JOB/found stands for the searches of JOB, as a study with a point for each.
 
 
 class NoData(Exception):
@@ -59,6 +61,12 @@ class Rows:
         kept = self.frame[study.axes].reset_index().merge(study.table(["run"]), on=study.axes)
         return Interval.of_medians([runs.to_numpy() for _, runs in kept.groupby("index")[f"{quantity}_runs"]])
 
+    def found(self, name: str) -> Interval:
+        """What the searches of JOB/found have found for the parameter that they are over."""
+        if lost := set(self["outcome"]) - {"found", "budget"}:
+            raise NoData(f"{self.job} has searches whose outcome is '{min(lost)}'")
+        return Interval.of_search(self[name], self[f"{name}_low"], self[f"{name}_high"])
+
     def require_alike(self, other: "Rows", name: str) -> None:
         if not np.array_equal(self[name], other[name]):
             raise NoData(f"the rows of {self.job} and {other.job} to be compared differ in {name}")
@@ -74,6 +82,8 @@ class Results:
 
     def study(self, job: str) -> Study:
         """A verdict must not rest on a part of the evidence, so the study has to be finished."""
+        if job.endswith(FOUND):
+            return self._searches(self.study(job.removesuffix(FOUND)))
         job = self._repeats.get(job, job)
         if job not in self._names:
             raise NoData(f"the archive has no study {job}")
@@ -82,6 +92,11 @@ class Results:
         if (self._studies[job].data["status"] != DONE).any():
             raise NoData(f"{job} has points that are unfinished or failed")
         return self._studies[job]
+
+    def _searches(self, study: Study) -> Study:
+        if study.searches is None:
+            raise NoData(f"{study.name} has no search")
+        return Study(as_study(study).data.assign_attrs(name=study.name + FOUND))
 
     def table(self, job: str) -> Frame:
         study = self.study(job)
