@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import InputError, unknown
-from . import beyond, bos_opper, endres_riegler, finite_size, mini_batches, open_questions, phase_diagrams
+from . import (
+    beyond,
+    bos_opper,
+    endres_riegler,
+    finite_size,
+    mini_batches,
+    networks,
+    open_questions,
+    phase_diagrams,
+)
 from .exhibit import Section
 
 # The two papers come first.
@@ -16,6 +25,7 @@ SECTIONS = [
     open_questions.SECTION,
     beyond.SECTION,
     mini_batches.SECTION,
+    networks.SECTION,
 ]
 
 

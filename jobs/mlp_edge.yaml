@@ -1,0 +1,19 @@
+# Progressive sharpening, and the edge of stability at 2(1 + momentum)/eta (Cohen and others, 2021).
+model: mlp
+measure: curve
+runs: 40
+seed: 1
+paired: [eta, momentum]
+params:
+  N: 8
+  alpha: 16
+  teacher: sign
+  noise: 0.5
+  K: 16
+  depth: 2
+  scaling: rich
+  eta: [2, 3]
+  momentum: [0, 0.5]
+  track_sharpness: always
+  test_size: 100
+  t: {from: 0, to: 1000, step: 25}
