@@ -93,7 +93,7 @@ double rehearsed_bytes(Study study, const Rehearsal& rehearsal) {
 }
 
 int check_job(const Arguments& arguments) {
-  std::vector<Study> studies = read_studies(arguments);
+  std::vector<Study> studies = read_studies(arguments, {}, {}, points_that_fit(false));
   const std::string archive = archive_path(arguments);
   Catalog catalog = load_catalog(ArchivePaths(archive), all_models());
   for (Study& study : studies) adopt_stored_values(catalog, study);

@@ -109,6 +109,10 @@ int main(int argc, char** argv) {
     if (argc > 1 && argv[1] == std::string_view("run") && !mpi::reports_for_all()) return cli::exit_done;
     std::fprintf(stderr, "%s\n", error.what());
     return cli::exit_bad_input;
+  } catch (const std::bad_alloc&) {
+    std::fputs("etasweep: out of memory; what was stored is safe: allow more, or ask for less at once\n",
+               stderr);
+    return cli::exit_failed;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "etasweep: %s\n", error.what());
     return cli::exit_failed;

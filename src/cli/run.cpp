@@ -11,6 +11,7 @@
 #include "cli/sweep_options.hpp"
 #include "core/duration.hpp"
 #include "core/text.hpp"
+#include "driver/memory.hpp"
 #include "driver/sweep.hpp"
 #include "mpi/launcher.hpp"
 #include "mpi/rank_workers.hpp"
@@ -101,7 +102,8 @@ int run_job(const Arguments& arguments) try {
   const SweepOptions options = read_run_options(arguments);
   const ModelLogFile log(options.archive);
   const auto read = [&] {
-    std::vector<Study> studies = read_studies(arguments, stop, {options.archive, options.store.base});
+    std::vector<Study> studies = read_studies(arguments, stop, {options.archive, options.store.base},
+                                              points_that_fit(options.store.shard.count > 1));
     console.announce(studies);
     return studies;
   };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
@@ -22,8 +23,9 @@ std::vector<Option> sweep_options(std::vector<Option> more) {
 }
 
 std::vector<Study> read_studies(const Arguments& arguments, StopToken stop,
-                                std::vector<std::string> more_archives) {
-  std::vector<Study> studies = read_jobs(arguments.operands, usable_models(stop), arguments.all("set"));
+                                std::vector<std::string> more_archives, std::size_t most_points) {
+  std::vector<Study> studies = read_jobs(arguments.operands, usable_models(stop), arguments.all("set"),
+                                         std::min(most_points, job::max_points));
   if (!arguments.has("same-model")) return studies;
   more_archives.push_back(archive_path(arguments));
   for (const std::string& archive : more_archives) {

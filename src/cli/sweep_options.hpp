@@ -1,6 +1,7 @@
 // What `run`, `check` and `submit` have in common.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,8 @@ std::vector<Option> sweep_options(std::vector<Option> more = {});
 
 /// The studies of the JOB operands, with --set applied. --same-model speaks of the archive, and of any more.
 std::vector<Study> read_studies(const Arguments& arguments, StopToken stop = {},
-                                std::vector<std::string> more_archives = {});
+                                std::vector<std::string> more_archives = {},
+                                std::size_t most_points = SIZE_MAX);
 
 /// -o, or else the first job's stem with ".h5", in the current folder.
 std::string archive_path(const Arguments& arguments);

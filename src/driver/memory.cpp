@@ -101,6 +101,15 @@ double further_stored_points(const std::vector<Study>& studies, const std::strin
 
 }  // namespace
 
+std::size_t points_that_fit(bool is_shard) {
+  const AddressSpace space = address_space();
+  const double room =
+      std::min(usable_memory_bytes(), space.limit - space.unused - other_threads * stack_bytes);
+  const double each = (point_bytes + 2 * column_bytes) * (is_shard ? expansion_share : 1);
+  constexpr double small_grid = 1e6;  // It is expanded in no time, and then gets the exact account.
+  return static_cast<std::size_t>(std::max((room - program_bytes - most_batch_bytes) / each, small_grid));
+}
+
 MemoryNeed MemoryNeed::of(const std::vector<Study>& studies, const std::string& archive, std::size_t shards) {
   MemoryNeed need;
   need.points_ = further_stored_points(studies, archive);

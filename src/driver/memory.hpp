@@ -9,6 +9,9 @@
 
 namespace etasweep {
 
+/// More points than this cannot fit here, so that a grid can be refused before it is expanded.
+std::size_t points_that_fit(bool is_shard);
+
 class MemoryNeed {
  public:
   /// `archive` need not exist. Its points count too; of the studies', mostly those of one shard.

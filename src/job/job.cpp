@@ -155,13 +155,13 @@ std::vector<Study> read_texts(const std::vector<JobText>& texts, const Models& m
 }  // namespace job
 
 std::vector<Study> read_jobs(const std::vector<std::string>& files, const Models& models,
-                             const std::vector<std::string>& settings) {
+                             const std::vector<std::string>& settings, std::size_t max_points) {
   job::Problems problems;
   std::vector<job::JobText> texts;
   for (const std::string& file : files) {
     if (auto bytes = job::read_bytes(file, problems)) texts.push_back({file, std::move(*bytes)});
   }
-  return job::read_texts(texts, models, settings, job::max_points, problems);
+  return job::read_texts(texts, models, settings, max_points, problems);
 }
 
 Study read_job_text(const std::string& text, const std::string& source, const Models& models,

@@ -10,10 +10,12 @@
 
 namespace etasweep {
 
-/// One study for each file. `settings` are the KEY=VALUE texts of --set.
+/// One study for each file. `settings` are the KEY=VALUE texts of --set. A lower `max_points` is that of
+/// the memory.
 /// Throws InputError with all problems at once, each as "file:line:column: what is wrong; the remedy".
 std::vector<Study> read_jobs(const std::vector<std::string>& files, const Models& models,
-                             const std::vector<std::string>& settings = {});
+                             const std::vector<std::string>& settings = {},
+                             std::size_t max_points = job::max_points);
 
 /// The same for a job in memory, such as a study's resolved_job. `source` stands for the file's name.
 Study read_job_text(const std::string& text, const std::string& source, const Models& models,

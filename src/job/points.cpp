@@ -85,10 +85,10 @@ bool within_point_limit(const Grid& grid, const StudyHeader& header, std::size_t
   if (total <= static_cast<double>(most) || longest_axis == nullptr) return true;
   problems.add(
       longest_axis->place,
-      fmt::format("the grid has {} points, but the limit is {}; its longest axis is {}, with {} values: "
+      fmt::format("the grid has {} points, but the limit {}is {}; its longest axis is {}, with {} values: "
                   "use fewer, or split the job",
-                  format_count(total), format_count(most), longest_axis->parameter->name,
-                  format_count(longest)));
+                  format_count(total), most < max_points ? "for the memory here " : "", format_count(most),
+                  longest_axis->parameter->name, format_count(longest)));
   return false;
 }
 

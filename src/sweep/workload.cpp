@@ -121,14 +121,4 @@ std::vector<PortableHeader> Workload::headers() const {
   return headers;
 }
 
-double task_memory_bytes(const Request& request, std::uint32_t runs) {
-  const Cost cost = request.study.model->cost(request);
-  if (runs == 0) return cost.memory_bytes;
-  const auto cells = static_cast<double>(request.study.run_layout(request.point).size());
-  // A group's values, three moments at each level of the tree, and the kept runs as they are published.
-  const double copies =
-      cost.group + 3.0 * (std::bit_width(runs) + 1) + (request.study.keeps("runs") ? 4.0 * runs : 0);
-  return cost.memory_bytes + sizeof(double) * cells * copies;
-}
-
 }  // namespace etasweep

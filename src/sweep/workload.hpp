@@ -55,7 +55,4 @@ class Workload {
   std::vector<std::string> saved_states_;
 };
 
-/// What one worker may need for one point, with the buffers for its values.
-double task_memory_bytes(const Request& request, std::uint32_t runs);
-
 }  // namespace etasweep

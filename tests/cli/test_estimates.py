@@ -48,15 +48,23 @@ def test_memory_and_size_hold_within_one_and_a_half_times(etasweep, job):
     assert 1 / 1.5 < bytes_after("archive size:", report) / (etasweep.folder / "job.h5").stat().st_size < 1.5
 
 
-@pytest.mark.parametrize("job", [grid(2000), curve(300_000, runs=64)])
-def test_what_cannot_fit_is_refused_with_figures_that_say_so(etasweep, job):
-    done = etasweep(
-        "run",
-        etasweep.job(**job),
-        status=2,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (400 << 20, 400 << 20)),
+def refusal_within_400_mb(etasweep, job):
+    limit = (400 << 20, 400 << 20)
+    job = etasweep.job(**job)
+    return etasweep(
+        "run", job, status=2, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit)
+    ).stderr
+
+
+def test_a_point_that_cannot_fit_is_refused_with_figures_that_say_so(etasweep):
+    message = refusal_within_400_mb(etasweep, curve(100_000, runs=64))
+    assert bytes_after("needs", message) > bytes_after("limit here is", message)
+
+
+def test_a_grid_that_cannot_fit_is_refused_before_it_is_expanded(etasweep):
+    assert "4,000,000 points, but the limit for the memory here" in refusal_within_400_mb(
+        etasweep, grid(2000)
     )
-    assert bytes_after("needs", done.stderr) > bytes_after("limit here is", done.stderr)
 
 
 def test_a_theory_that_outlasts_the_pilot_is_only_a_lower_bound(etasweep):
