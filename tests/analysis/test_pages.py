@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 from etasweep import command_line, load
+from etasweep.report.contents import SECTIONS
 
 
 def blocks(path):
@@ -45,7 +46,12 @@ def test_the_tutorial_runs_and_prints_what_it_shows(etasweep):
 def test_each_picture_of_the_gallery_has_a_command_that_draws_it(etasweep, reduced_archive, monkeypatch):
     page = (etasweep.root / "docs/gallery.md").read_text(encoding="utf-8")
     pairs = re.findall(r"!\[.*\]\((images/.*)\)\n\n```sh\n(?:.*\n)*?etasweep (plot .*)\n```", page)
-    assert len(pairs) == page.count("![") > 0
+    of_report = re.findall(
+        r"!\[.*\]\(images/(\w+)\.png\)\n(?=(?:!.*\n)*\n```sh\n(?:[^`].*\n)*?etasweep report)", page
+    )
+    assert pairs and len(pairs) + len(of_report) == page.count("![")
+    assert set(of_report) <= {exhibit.name for section in SECTIONS for exhibit in section.exhibits}
+    assert all((etasweep.root / "docs" / "images" / f"{name}.png").is_file() for name in of_report)
     monkeypatch.chdir(etasweep.folder)
     for picture, command in pairs:
         assert (etasweep.root / "docs" / picture).is_file()
