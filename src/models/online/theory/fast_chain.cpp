@@ -118,6 +118,7 @@ class FastChain final : public FastVariables {
                                           : setup_.eta_bias * std::min(1.0, state_.w[0] * state_.w[0]);
     if (has_drifted) {
       seen.caveats.push_back(notes::drifted);
+      if (K_ == 2) seen.caveats.push_back(notes::wells);  // Either unit may be the one.
     } else if (is_confined_) {
       seen.caveats.push_back(notes::confined);
     } else if (count_ == 2 && law_.memory * rate > memory_of_wells) {
