@@ -13,6 +13,7 @@ from . import (
     networks,
     open_questions,
     phase_diagrams,
+    wide_networks,
 )
 from .exhibit import Section
 
@@ -23,6 +24,7 @@ SECTIONS = [
     finite_size.SECTION,
     phase_diagrams.SECTION,
     open_questions.SECTION,
+    wide_networks.SECTION,
     beyond.SECTION,
     mini_batches.SECTION,
     networks.SECTION,
