@@ -36,7 +36,7 @@ Leader::Leader(lease::Site& site, LeaderSetting setting, Workers& own)
       next_worker_(own_size_) {
   list_guests();
   for (const auto& [name, guest] : guests_) {
-    std::optional<Card> card = open_letter<Card>(site_.read(card_path(setting_.folder, name)).value_or(""));
+    std::optional<Card> card = open_letter<Card>(read_card(name).value_or(""));
     if (!card || card->keys.studies != setting_.keys.studies || card->times != times_key_) continue;
     for (Held& held : card->held) {
       if (!held.only_task.empty()) inherited_.push_back({name, held.id, std::move(held.only_task.front())});
@@ -100,7 +100,10 @@ std::optional<Delivery> Leader::receive(double seconds) {
   while (deliveries_.empty()) {
     if (stopped_) return own_.receive(seconds);
     if (!newcomers_.empty()) return std::nullopt;
-    if (!just_visited_.empty()) write_orders(guests_.at(std::exchange(just_visited_, {})));
+    if (!just_visited_.empty()) {
+      write_orders(guests_.at(std::exchange(just_visited_, {})));
+      continue;
+    }
     const double now = site_.now();
     if (now >= next_listing_) list_guests();
     const double due =
@@ -132,11 +135,18 @@ void Leader::list_guests() {
   next_listing_ = site_.now() + std::max(least_listing_pause, period());
 }
 
+// No trouble with a member's files may end the sweep. A card that cannot be read is as good as a torn one.
+std::optional<std::string> Leader::read_card(const std::string& name) try {
+  return site_.read(card_path(setting_.folder, name));
+} catch (const IoError&) {
+  return "";
+}
+
 // False if it has been dismissed.
 bool Leader::visit(Guest& guest) {
   // Asked first, so that the card of one that has ended is its last.
   const bool ended = guest.card.beat > 0 && site_.life_of(guest.card.process) == lease::Life::ended;
-  const std::optional<std::string> file = site_.read(card_path(setting_.folder, guest.name));
+  const std::optional<std::string> file = read_card(guest.name);
   std::optional<Card> card = open_letter<Card>(file.value_or(""));
   const bool changed = card && card->beat != guest.card.beat;
   const double silence = guest.silence.look(site_.now(), changed, period());
@@ -162,7 +172,7 @@ void Leader::take_answers(Guest& guest, Card& card) {
   const std::uint64_t received = card.received.leader == id_ ? card.received.serial : 0;
   std::erase_if(guest.unreceived, [&](const Order& order) { return order.serial <= received; });
   std::map<BundleId, Loan> loans;
-  guest.room = helps ? card.room_seconds : 0;
+  guest.room = helps && !guest.unreachable ? card.room_seconds : 0;
   for (const Order& order : guest.unreceived) {
     loans.insert(guest.loans.extract({id_, order.serial}));
     guest.room -= share_of_room(order.bundle, period());
@@ -200,8 +210,8 @@ void Leader::dismiss(const std::string& name, Fate fate) {
   site_.remove(card_path(setting_.folder, name));
 }
 
-void Leader::write_orders(Guest& guest, Orders orders) {
-  if (guest.card.beat == 0) return;
+void Leader::write_orders(Guest& guest, Orders orders) try {
+  if (guest.card.beat == 0 || guest.unreachable) return;
   if (!guest.sheet) guest.sheet = site_.open(orders_path(setting_.folder, guest.name));
   orders.leader = id_;
   orders.leader_name = name_;
@@ -214,6 +224,12 @@ void Leader::write_orders(Guest& guest, Orders orders) {
   orders.bundles = guest.unreceived;
   orders.settled = guest.settled;
   if (guest.sheet && !guest.sheet->write(sealed(to_bytes(orders)))) guest.sheet.reset();
+} catch (const IoError& error) {
+  setting_.tell(fmt::format("{} cannot join: {}", guest.card.process.name(), error.what()));
+  guest.unreachable = true;
+  guest.room = 0;
+  guest.unreceived.clear();
+  recall_loans(guest, Fate::leaves);
 }
 
 void Leader::stop() {
@@ -221,7 +237,7 @@ void Leader::stop() {
   stopped_ = true;
   for (auto& [name, guest] : guests_) {
     if (guest.loans.empty()) continue;
-    if (auto card = open_letter<Card>(site_.read(card_path(setting_.folder, name)).value_or(""))) {
+    if (auto card = open_letter<Card>(read_card(name).value_or(""))) {
       card->introduction.clear();
       take_answers(guest, *card);
     }
@@ -237,10 +253,10 @@ void Leader::conclude(std::uint64_t failed_points) {
   while (!guests_.empty()) {
     std::vector<std::string> done;
     for (auto& [name, guest] : guests_) {
-      const std::optional<std::string> file = site_.read(card_path(setting_.folder, name));
+      const std::optional<std::string> file = read_card(name);
       std::optional<Card> card = open_letter<Card>(file.value_or(""));
       if (card) guest.card = std::move(*card);
-      if (!file || guest.card.leaves || site_.now() > end ||
+      if (!file || guest.card.leaves || guest.unreachable || site_.now() > end ||
           site_.life_of(guest.card.process) == lease::Life::ended ||
           (card && guest.card.keys.job != setting_.keys.job)) {
         done.push_back(name);

@@ -56,6 +56,7 @@ class Leader final : public Workers {
     lease::Silence silence;
     double due = 0;
     bool welcomed = false;
+    bool unreachable = false;  // As when its files belong to another user.
     double room = 0;
     std::optional<std::size_t> offered;  // The worker that stands ready for its next bundle.
     std::vector<Order> unreceived;
@@ -70,6 +71,7 @@ class Leader final : public Workers {
 
   double period() const { return period_for(guests_.size()); }
   void list_guests();
+  std::optional<std::string> read_card(const std::string& name);
   bool visit(Guest& guest);
   void take_answers(Guest& guest, Card& card);
   void offer(Guest& guest);

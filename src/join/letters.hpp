@@ -26,6 +26,7 @@ struct BundleId {
   std::uint64_t leader = 0;
   std::uint64_t serial = 0;  ///< From 1.
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 mistakes the 0 that the compiler compares with.
   auto operator<=>(const BundleId&) const = default;
 };
 
@@ -97,7 +98,7 @@ inline double period_for(std::size_t members) {
 }
 
 /// How much work a member keeps in hand for each seat, so as not to run dry before the next orders.
-inline double horizon_for(double period) { return std::max(0.25, 2.5 * period); }
+inline double horizon_for(double period) { return std::max(0.25, 3.5 * period); }
 
 /// What a bundle takes of a member's room. One that is longer than the horizon fills one seat.
 inline double share_of_room(const Bundle& bundle, double period) {

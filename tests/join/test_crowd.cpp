@@ -221,7 +221,7 @@ TEST_CASE("the share of a dead member goes to the others within a minute") {
 }
 
 TEST_CASE("a thousand invocations stay busy, and do not swamp the file server", "[.slow]") {
-  const double run_seconds = GENERATE(0.05, 5.0);
+  const double run_seconds = GENERATE(5.0, 0.05);
   const auto runs = static_cast<std::uint32_t>(1200 / run_seconds);  // For about an hour.
   const Figures figures = Trial({.invocations = 1000,
                                  .seats = 4,
