@@ -111,7 +111,7 @@ void print_status_table(const ArchiveStatus& status) {
   } else if (status.running()) {
     fmt::print("running{}{}\n", status.joined > 0 ? fmt::format(" in {} invocations", status.joined + 1) : "",
                left);
-  } else if (!status.jobs.empty()) {
+  } else if (!status.jobs.empty() && !status.complete()) {
     fmt::print("not running yet\n");
   } else if (status.complete() && !status.unpublished) {
     fmt::print("complete\n");

@@ -86,10 +86,11 @@ class SweepRun {
       invocation_.job += (invocation_.job.empty() ? "" : "---\n") + study.resolved_job;
     }
     require_folder(paths_);
+    const auto inform = [this](const std::string& lines) { observer_.inform(lines); };
     SweepResult result{.stopped = true};
     try {
       result = options_.joins ? take_part(studies, crew)
-                              : lead(std::move(studies), crew, take_lease(paths_, stop_));
+                              : lead(std::move(studies), crew, take_lease(paths_, stop_, inform));
     } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): it was still waiting for the lock.
     }
     if (!result.stopped) observer_.inform(published_notes(options_.archive, names));

@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <utility>
 
 #include "core/clock.hpp"
+#include "core/text.hpp"
 
 namespace etasweep {
 namespace {
@@ -28,13 +30,19 @@ void require_folder(const ArchivePaths& paths) {
     throw InputError(fmt::format("{}: there is no folder {}; create it first", paths.archive(), folder));
 }
 
-lease::Lease take_lease(const ArchivePaths& paths, StopToken stop) {
+lease::Lease take_lease(const ArchivePaths& paths, StopToken stop,
+                        std::function<void(const std::string&)> tell) {
   constexpr double pause = 0.02;
   constexpr double patience = 0.3;  // A process that was just killed may take a moment to end.
   lease::Lease lease(lease::this_site(), paths.lock());
   for (const Stopwatch waiting; !lease.try_take(pause); lease::this_site().sleep(pause)) {
     require_folder(paths);
     stop.poll();
+    if (tell && waiting.seconds() > 2) {
+      std::exchange(tell,
+                    {})(fmt::format("{}: its last writer, {}, is silent; taking over if it stays so for {}\n",
+                                    paths.archive(), lease.rival(), format_duration(lease::term_seconds())));
+    }
     if (lease.rival_is_alive() && waiting.seconds() > patience) {
       throw IoError(
           fmt::format("{} is locked: another etasweep is already writing it ({}); wait for it, or name "

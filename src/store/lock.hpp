@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -24,7 +25,9 @@ class Superseded : public IoError {
 void require_folder(const ArchivePaths& paths);
 
 /// Waits until it is known whether the archive's last writer is alive. Throws IoError if it is.
-lease::Lease take_lease(const ArchivePaths& paths, StopToken stop = {});
+/// `tell` gets a line if that takes long.
+lease::Lease take_lease(const ArchivePaths& paths, StopToken stop = {},
+                        std::function<void(const std::string&)> tell = {});
 
 /// Keeps a lease renewed, on a thread of its own.
 class WriterLock {
