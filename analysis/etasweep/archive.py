@@ -14,6 +14,7 @@ import pandas as pd
 import xarray as xr
 
 from .errors import ArchiveError, InputError, unknown
+from .files import again_if_replaced
 from .formerly import add_notation
 from .memory import require_room
 from .seal import check_seal
@@ -28,8 +29,7 @@ _HDF5_ATTRIBUTES = {"CLASS", "NAME", "DIMENSION_LIST", "REFERENCE_LIST", "_FillV
 
 @contextmanager
 def _open(path: FilePath) -> Iterator[Any]:
-    # Through a Python file, HDF5 takes no lock, so a sweep in progress is not disturbed. That sweep
-    # replaces the archive by renaming, so the open file stays whole while it is read.
+    # Through a Python file, HDF5 takes no lock, so a sweep in progress is not disturbed.
     try:
         with open(path, "rb") as stream, h5py.File(stream, "r") as file:
             check_seal(stream)
@@ -96,6 +96,7 @@ def _choose_study(path: FilePath, names: list[str], name: str | None) -> str:
     return name or names[0]
 
 
+@again_if_replaced
 def studies(path: FilePath) -> list[str]:
     """The names of the studies in an archive."""
     with _open(path) as file:
@@ -158,6 +159,7 @@ def _with_runs(study: Study, group: Any) -> Study:
     return Study(data)
 
 
+@again_if_replaced
 def read_study(
     path: FilePath, name: str | None = None, *, runs: bool = True, where: Iterable[str] = ()
 ) -> Study:
@@ -168,6 +170,7 @@ def read_study(
         return _with_runs(study, file[name]) if runs else study
 
 
+@again_if_replaced
 def read_runs(path: FilePath, name: str | None = None, where: Iterable[str] = ()) -> Frame:
     """A row for each kept run and time. Ensembles of unlike size are read apart, so as not to be padded."""
     with _open(path) as file:
@@ -184,6 +187,7 @@ def read_runs(path: FilePath, name: str | None = None, where: Iterable[str] = ()
     return study.narrow(rows.sort_values("point", kind="stable").drop(columns="point"), where)
 
 
+@again_if_replaced
 def provenance(path: FilePath) -> Any:
     """A pandas DataFrame with a row for each invocation that wrote to the archive."""
     with _open(path) as file:

@@ -275,4 +275,10 @@ int stat64(const char* name, struct stat64* status) noexcept {
   return stat(name, reinterpret_cast<struct stat*>(status));
 }
 dirent64* readdir64(DIR* directory) { return reinterpret_cast<dirent64*>(readdir(directory)); }
+
+// And those that are built for a glibc before 2.33, as conda-forge's are, call these.
+int __xstat(int /*version*/, const char* name, struct stat* status) noexcept { return stat(name, status); }
+int __xstat64(int /*version*/, const char* name, struct stat64* status) noexcept {
+  return stat64(name, status);
+}
 }

@@ -99,3 +99,15 @@ def test_an_archive_that_is_replaced_under_its_reader_is_read_again(etasweep, co
         etasweep("run", "long.yaml", "--set", "runs=4")
         hold.unlink()
         assert reader.wait(timeout=120) == 0, reader.log()
+
+
+def test_python_too_reads_it_again(etasweep):
+    etasweep("run", long_job(etasweep, 2))
+    hold = etasweep.folder / "hold"
+    env = on_host(etasweep, "b", cache=600, NFS_HOLD=hold, PYTHONPATH=etasweep.root / "analysis")
+    command = [sys.executable, "-c", "import etasweep; assert etasweep.load('long.h5').runs.min() == 4"]
+    with subprocess.Popen(command, cwd=etasweep.folder, env=env) as reader:
+        wait_for(lambda: hold.exists() or reader.poll() is not None)
+        etasweep("run", "long.yaml", "--set", "runs=4")
+        hold.unlink()
+    assert reader.returncode == 0
