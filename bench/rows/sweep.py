@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import statistics
 import subprocess
 import time
@@ -127,6 +128,31 @@ def measure_two_cores(bench: Bench) -> Iterator[Result]:
     yield speedup(work, ours=apart, baseline=one, target=None)
 
 
+def measure_joining(bench: Bench) -> Iterator[Result]:
+    point: dict[str, Any] = {"eta": 1, "eta_w": 1, "N": 1000, "alpha": span(0, 100, 21)}
+    runs = runs_for(bench, 20 * bench.seconds, 20, model="online", measure="curve", params=point)
+    job = write_job(bench, "online", "curve", runs, **{**point, "eta": span(0.5, 2, 20)})
+
+    def sweep(invocations: int) -> tuple[float, float]:
+        """Its seconds by the clock, and of CPU time."""
+        command = run_command(bench, job, "--threads", "1", "--join")
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        start = time.perf_counter()
+        with ThreadPoolExecutor(invocations) as pool:
+            list(pool.map(execute, [command] * invocations))
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return (
+            time.perf_counter() - start,
+            after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime,
+        )
+
+    turns = take_turns(TURNS, lambda: sweep(1), lambda: sweep(2))
+    one, two = (statistics.median(seconds for seconds, _ in sweeps) for sweeps in turns)
+    yield speedup("two joined invocations against one", ours=two, baseline=one, target=1.8)
+    one, two = (statistics.median(cpu for _, cpu in sweeps) for sweeps in turns)
+    yield Result("and their CPU time", two / one, ours=format_seconds(two), baseline=format_seconds(one))
+
+
 def measure_many_points(bench: Bench) -> Iterator[Result]:
     def sweep(rates: int) -> Usage:
         job = write_job(bench, "batch", "stability", 0, alpha=span(0.004, 4, 1000), eta=span(0.001, 1, rates))
@@ -200,6 +226,7 @@ def measure_cluster(bench: Bench) -> Iterator[Result]:
 
 ROWS = [
     Row("sweep-two-cores", "sweep", measure_two_cores),
+    Row("sweep-join", "sweep", measure_joining),
     Row("sweep-many-points", "sweep", measure_many_points),
     Row("sweep-large-archive", "sweep", measure_large_archive),
     Row("sweep-one-point", "sweep", measure_one_point),

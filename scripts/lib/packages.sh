@@ -15,6 +15,7 @@ declare -A debian_packages=(
   [test]="catch2 gawk hdf5-tools python3-ipykernel python3-jsonschema python3-mpmath python3-nbclient
           python3-netcdf4 python3-pytest python3-pytest-xdist python3-scipy python3-yaml"
   [bench]="libopenblas0-pthread python3-scipy python3-torch time"
+  [mpich]="libmpich-dev mpich"
   [ci]="clang-format clang-tidy dpkg-dev file git iproute2 munge mypy procps python3-pip python3-setuptools
         python3-torch python3-venv python3-wheel shellcheck slurm-client slurmctld slurmd"
 )

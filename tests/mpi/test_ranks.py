@@ -27,7 +27,7 @@ def ranks_of(pid):
     """The process ids of the ranks that this mpirun started, itself or through a proxy."""
     lists = Path(f"/proc/{pid}/task").glob("*/children")
     children = sorted(int(child) for path in lists for child in path.read_text().split())
-    is_rank = [Path(f"/proc/{child}/comm").read_text() == "etasweep\n" for child in children]
+    is_rank = [Path(f"/proc/{child}/comm").read_text().startswith("etasweep") for child in children]
     return children if all(is_rank) else [rank for child in children for rank in ranks_of(child)]
 
 
@@ -58,13 +58,16 @@ def test_an_error_is_printed_once_and_no_rank_hangs(etasweep, arguments, cause):
 
 @pytest.mark.parametrize("victim", ["mpirun", "worker", "killed worker"])
 def test_a_sweep_goes_on_after_a_signal_to_any_process(etasweep, victim):
-    with etasweep.start("run", long_job(etasweep, 10**6), ranks=3) as launcher:
+    with etasweep.start("run", long_job(etasweep, 10**6), "--exit-file", "exit", ranks=3) as launcher:
         wait_for(lambda: runs_done(etasweep, "long.h5") > 24 * 64, launcher)
         stored = runs_done(etasweep, "long.h5")
         pid = launcher.pid if victim == "mpirun" else ranks_of(launcher.pid)[-1]
         os.kill(pid, signal.SIGKILL if victim == "killed worker" else signal.SIGUSR1)
         launcher.communicate(timeout=60)
-    assert launcher.returncode == (128 + signal.SIGKILL if victim == "killed worker" else 75)
+    if victim != "killed worker":
+        assert (etasweep.folder / "exit").read_text() == "75\n"
+    if not etasweep.has_mpich():  # Its launcher returns 0 after a signal that it has passed on.
+        assert launcher.returncode == (128 + signal.SIGKILL if victim == "killed worker" else 75)
     assert runs_done(etasweep, "long.h5") >= stored
     etasweep("run", "long.yaml", "--set", "runs=64")
     etasweep("run", "long.yaml", "--set", "runs=64", "-o", "fresh.h5")
