@@ -4,12 +4,14 @@ import json
 import os
 import random
 import re
+import resource
 import signal
 import time
 from contextlib import ExitStack
 
 import h5py
 import pytest
+from support.gate import Gate
 from support.hosts import on_host
 from support.processes import started, wait_for_more_runs, wait_for_words
 from support.sweeps import long_job, stored_bits, wait_for, write_mixed_jobs
@@ -110,6 +112,63 @@ def test_another_job_waits_its_turn_and_one_that_conflicts_is_refused(etasweep):
             first.terminate()
             assert_done(second)
     assert len(etasweep.rows("long.h5", "--study", "other")) == 2
+
+
+def test_a_point_that_keeps_killing_its_worker_fails_alone(etasweep):
+    def limit_each_process():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CPU, (1, 5))
+
+    params = {"eta": 1, "noise": 0.1, "N": [10, 10**7], "alpha": [1, 1000]}
+    command = ["run", etasweep.job(model="online", measure="curve", runs=1, params=params), "--threads", 1]
+    etasweep(*command, preexec_fn=limit_each_process, status=-signal.SIGXCPU)
+    etasweep(*command, preexec_fn=limit_each_process, status=1)
+    (study,) = etasweep.status("job.h5")["studies"]
+    assert (study["points_done"], study["points_failed"]) == (1, 1)
+    assert "keeps killing its worker (signal 24: CPU time" in study["failures"][0]["message"]
+
+
+def test_a_users_model_is_shared_and_no_run_is_repeated(etasweep):
+    gate = Gate(etasweep.folder, runs=1024)
+    job = etasweep.job(**gate.keys)
+    with joined(etasweep, job) as first, joined(etasweep, job, ranks=2) as second:
+        wait_for(lambda: "computing for" in first.log() + second.log())
+        before = gate.runs_computed() if gate.tally.exists() else 0
+        wait_for(lambda: gate.tally.exists() and gate.runs_computed() > before + 30)
+        gate.open()
+        assert_done(first, second)
+        assert "contributed" in first.log() + second.log()
+    assert gate.runs_computed() < 1.02 * 2048
+    etasweep("run", job, "-o", "alone.h5", "--threads", 1)
+    assert stored_bits(etasweep.folder / "job.h5") == stored_bits(etasweep.folder / "alone.h5")
+
+
+def test_all_end_with_1_if_a_point_has_failed(etasweep):
+    gate = Gate(etasweep.folder, runs=1024)
+    model = etasweep.folder / "gated.py"
+    model.write_text(model.read_text().replace("    os.write", "    assert x != 2\n    os.write"))
+    with joined(etasweep, etasweep.job(**gate.keys)) as first, joined(etasweep, "job.yaml") as second:
+        wait_for(lambda: "computing for" in first.log() + second.log())
+        gate.open()
+        for process in (first, second):
+            assert process.wait(timeout=300) == 1 and "1 point failed" in process.log()
+
+
+def test_searches_are_shared_and_outlive_their_leader(etasweep):
+    search = {"over": "eta", "from": 0.05, "to": 2, "for": "unstable_mean = 0.5", "tolerance": "0.2%"}
+    params = {"alpha": [0.5, 1, 2, 3], "N": 200}
+    job = etasweep.job(model="batch", measure="stability", runs=10**5, search=search, params=params)
+    with joined(etasweep, job) as first:
+        wait_for_more_runs(etasweep, "job.h5")
+        first.send_signal(signal.SIGSTOP)
+        with joined(etasweep, job) as second, joined(etasweep, job) as third:
+            wait_for(lambda: len(list(etasweep.folder.glob("job.h5.join/*.card"))) == 2 or second.poll() == 0)
+            first.send_signal(signal.SIGCONT)
+            wait_for(lambda: "computing for" in second.log() or second.poll() is not None)
+            first.kill()
+            assert_done(second, third)
+    etasweep("run", job, "-o", "alone.h5", "--threads", 1)
+    assert stored_bits(etasweep.folder / "job.h5") == stored_bits(etasweep.folder / "alone.h5")
 
 
 def test_joining_does_not_overwrite(etasweep):

@@ -5,29 +5,9 @@ import re
 import signal
 from functools import partial
 
-from slurm.private_cluster import LONG, MPIRUN, SRUN, User, private_cluster, wait_until
+from slurm.private_cluster import MPIRUN, SRUN, User, private_cluster
 
 WIDE = ["--ntasks", 3, "--nodes", 3]
-
-
-def killed_worker(user, launcher):
-    job = user.submit(LONG, *WIDE, launcher=launcher)
-    user.wait_for_work()
-    assert user.ranks.nodes() == {"node1", "node2", "node3"}
-    os.kill(next(int(pid) for pid, node in user.ranks.entries() if node == "node3"), signal.SIGKILL)
-    job.wait()
-    assert "starting it again" in job.log()
-    user.assert_equals_local_run(LONG)
-
-
-def killed_master_that_its_launcher_outlives(user):
-    script = user.call_submit(LONG, "--dry-run", launcher=f"{MPIRUN} --enable-recovery").stdout
-    job = user.sbatch(script.replace("look_seconds=60", "look_seconds=10"))
-    user.wait_for_work()
-    os.kill(leader_of(user)[0], signal.SIGKILL)
-    job.wait()
-    assert "starting it again" in job.log()
-    user.assert_equals_local_run(LONG)
 
 
 def leader_of(user):
@@ -36,19 +16,47 @@ def leader_of(user):
     return int(pid), node
 
 
+def submit_under_mpi(user, launcher, *options, **profile):
+    job = user.submit(user.gate.keys, *options, launcher=launcher, **profile)
+    user.wait_for_work()
+    assert user.ranks.nodes() == {"node1", "node2", "node3"}
+    return job
+
+
 def submit_per_node(user):
-    job = user.submit(LONG, *WIDE, "--per-node")
+    job = user.submit(user.gate.keys, *WIDE, "--per-node")
     job.wait_for_words("computing for", 2)
     user.wait_for_work()
     return job
 
 
+def node_to_lose(user):
+    """The leader's, unless that runs the batch script."""
+    return max(leader_of(user)[1], "node2")
+
+
+def killed_worker(user, launcher):
+    job = submit_under_mpi(user, launcher, *WIDE)
+    os.kill(next(int(pid) for pid, node in user.ranks.entries() if node == "node3"), signal.SIGKILL)
+    job.wait_for_words("starting it again|going on without it")
+    user.let_it_finish(job)
+
+
+def killed_master_that_its_launcher_outlives(user):
+    script = user.call_submit(user.gate.keys, "--dry-run", launcher=f"{MPIRUN} --enable-recovery").stdout
+    job = user.sbatch(script.replace("look_seconds=60", "look_seconds=10"))
+    user.wait_for_work()
+    os.kill(leader_of(user)[0], signal.SIGKILL)
+    job.wait_for_words("starting it again")
+    user.let_it_finish(job)
+
+
 def killed_step(user):
     job = submit_per_node(user)
     os.kill(leader_of(user)[0], signal.SIGKILL)
-    job.wait()
-    assert "starting it again" in job.log() and job.restarts() == [0]
-    user.assert_equals_local_run(LONG)
+    job.wait_for_words("starting it again")
+    user.let_it_finish(job)
+    assert job.restarts() == [0]
 
 
 def on_own_cluster(scenario):
@@ -60,61 +68,50 @@ def on_own_cluster(scenario):
 
 
 def lost_node_under_mpi(user):
-    job = user.submit(LONG, "--ntasks", 3, sbatch=["--nodes=2-3"], launcher=SRUN)
-    user.wait_for_work()
-    assert len(user.ranks.nodes()) == 3
+    job = submit_under_mpi(user, SRUN, "--ntasks", 3, sbatch=["--nodes=2-3"])
     user.cluster.node("lose", "node3")
-    job.wait()
-    assert "allocation 2," in job.log() or "has been silent" in job.log() or "starting it again" in job.log()
-    user.assert_equals_local_run(LONG)
+    job.wait_for_words("allocation 2,")
+    user.let_it_finish(job)
 
 
 def lost_node_of_its_own_step(user):
     job = submit_per_node(user)
-    # The leader's, unless that runs the batch script.
-    user.cluster.node("lose", max(leader_of(user)[1], "node2"))
-    job.wait_for_words("done; the archive is")
-    job.wait()
+    user.cluster.node("lose", node_to_lose(user))
+    job.wait_for_words("silent|taking over")
+    user.let_it_finish(job)
     assert job.restarts() == [0]
-    user.assert_equals_local_run(LONG)
 
 
 def frozen_node(user, per_node):
-    job = submit_per_node(user) if per_node else user.submit(LONG, *WIDE, launcher=MPIRUN)
+    job = submit_per_node(user) if per_node else submit_under_mpi(user, MPIRUN, *WIDE)
+    node = node_to_lose(user)
+    user.cluster.node("freeze", node)
+    job.wait_for_words("silent|taking over|allocation 2,")
+    user.cluster.node("wake", node)
     user.wait_for_work()
-    user.cluster.node("freeze", max(leader_of(user)[1], "node2"))
-    wait_until(lambda: re.search("silent|taking over", job.log()), "the others have noticed", pause=0.2)
-    for node in ("node2", "node3"):
-        user.cluster.node("wake", node)
-    job.wait()
-    user.assert_equals_local_run(LONG)
+    user.let_it_finish(job)
 
 
 def preempted(user):
-    job = user.submit(LONG, "--ntasks", 1, launcher=SRUN)
+    job = user.submit(user.gate.keys, "--ntasks", 1, launcher=SRUN)
     user.wait_for_work()
-    user.ranks.send(signal.SIGSTOP)  # SLURM wakes it with its warning.
     user.cluster.call(
         "sbatch", "-p", "urgent", "--nodes=3", "--ntasks=96", "-o", "/dev/null", "--wrap", "true"
     )
-    job.wait()
-    assert "preempted" in job.log() and "time is up" not in job.log() and job.restarts() == [1]
-    user.assert_equals_local_run(LONG)
+    job.wait_for_words(": preempted;")
+    user.let_it_finish(job)
+    assert "time is up" not in job.log() and job.restarts() == [1]
 
 
 def joined_while_queued_and_running(user):
-    first = user.submit(LONG, "--ntasks", 1, sbatch=["--hold"])
-    array = user.submit(LONG, "--join", "--array", 2, "--ntasks", 2, launcher=SRUN)
+    first = user.submit(user.gate.keys, "--ntasks", 1, sbatch=["--hold"])
+    array = user.submit(user.gate.keys, "--join", "--array", 2, "--ntasks", 2, launcher=SRUN)
     array.wait_for_words("computing for")
-    user.ranks.send(signal.SIGSTOP)
-    assert "add --join" in user.call_submit(LONG, status=2).stderr
+    assert "add --join" in user.call_submit(user.gate.keys, status=2).stderr
     user.cluster.call("scontrol", "release", first.id)
-    array.wait_for_words("sweep: batch curve", 3)
-    user.ranks.send(signal.SIGCONT)
-    for job in (first, array):
-        job.wait()
+    first.wait_for_words("computing for", 2)
+    user.let_it_finish(first, array)
     assert array.log().count("done; the archive is") == 3
-    user.assert_equals_local_run(LONG)
 
 
 SCENARIOS = {

@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import subprocess
 import tempfile
 import time
@@ -14,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from conftest import Program
+from support.gate import Gate
 
 SCRIPT = Path(__file__).resolve().parents[2] / "slurm" / "private-cluster"
 ENDED = {"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "NODE_FAIL"}
@@ -98,8 +98,11 @@ class Job:
         assert set(self.field("State")) == {expected}, self.log()
 
     def wait_for_words(self, words, count=1):
-        wait_until(lambda: self.log().count(words) >= count or set(self.field("State")) <= ENDED, words)
-        assert self.log().count(words) >= count, self.log()
+        def are_there():
+            return len(re.findall(words, self.log())) >= count
+
+        wait_until(lambda: are_there() or set(self.field("State")) <= ENDED, words, pause=2)
+        assert are_there(), self.log()
 
     def warn(self, task=""):
         """Sends the signal that SLURM sends before the time limit."""
@@ -125,12 +128,6 @@ class Ranks:
         for pid, _ in self.entries():
             os.kill(int(pid), number)
 
-    def all_warned(self):
-        """Whether SIGUSR1 is waiting for each rank, as it does while they are stopped."""
-        statuses = [Path(f"/proc/{pid}/status").read_text() for pid, _ in self.entries()]
-        pending = [int(re.search(r"ShdPnd:\s*(\w+)", status)[1], 16) for status in statuses]
-        return all(mask >> (signal.SIGUSR1 - 1) & 1 for mask in pending)
-
 
 SRUN = "srun --mpi=pmix"
 MPIRUN = "mpirun --bind-to none"
@@ -143,7 +140,6 @@ def study(runs, size, **params):
 
 
 SHORT = study(16, 50)
-LONG = study(8192, 1000)  # Some seconds of work: long enough to be caught in the middle.
 ENDLESS = study(100_000_000, 1000)
 
 
@@ -165,6 +161,7 @@ class User:
         self.archive = folder / archive
         self.etasweep = Program(folder)
         self.ranks = Ranks(folder)
+        self.gate = Gate(folder)
 
     def with_awkward_names(self, name=AWKWARD):
         return User(self.cluster, self.folder / name, f"{name}.h5")
@@ -204,6 +201,13 @@ class User:
         """Returns once the running job has stored something new."""
         first = wait_until(lambda: self.progress(archive), "the sweep has begun", pause=0.5)
         wait_until(lambda: self.progress(archive) not in (first, None), "work is stored", pause=0.2)
+
+    def let_it_finish(self, *jobs):
+        """For jobs that compute the gate's sweep."""
+        self.gate.open()
+        for job in jobs:
+            job.wait()
+        self.assert_equals_local_run(self.gate.keys)
 
     def assert_equals_local_run(self, keys):
         assert self.etasweep.csv(self.archive) == local_result(json.dumps(keys))

@@ -4,7 +4,7 @@ import os
 import pty
 import subprocess
 
-from slurm.private_cluster import ENDLESS, LONG, MPIRUN, SHORT, SRUN, wait_until
+from slurm.private_cluster import ENDLESS, MPIRUN, SHORT, SRUN, wait_until
 
 INSIDE_AN_ARRAY_TASK = {
     "SLURM_JOB_ID": "999999",
@@ -95,9 +95,10 @@ def run_in_an_interactive_shell(user):
 
 
 def run_in_a_job_that_was_extended(user):
-    run = f"{user.etasweep.binary} run {user.etasweep.job(**LONG)} -o {user.archive} --threads 1"
-    user.sbatch(f"#!/bin/sh\n#SBATCH --time=20 -o job.log\nSLURM_JOB_END_TIME=$(date +%s) {run}\n").wait()
-    user.assert_equals_local_run(LONG)
+    run = f"{user.etasweep.binary} run {user.etasweep.job(**user.gate.keys)} -o {user.archive} --threads 1"
+    job = user.sbatch(f"#!/bin/sh\n#SBATCH --time=20 -o job.log\nSLURM_JOB_END_TIME=$(date +%s) {run}\n")
+    job.wait_for_words("after [1-9][0-9] s")
+    user.let_it_finish(job)
 
 
 SCENARIOS = {

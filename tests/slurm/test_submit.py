@@ -9,7 +9,6 @@ import pytest
 from slurm.private_cluster import (
     AWKWARD,
     ENDLESS,
-    LONG,
     MPIRUN,
     SHORT,
     SRUN,
@@ -25,28 +24,20 @@ pytestmark = pytest.mark.slurm
 
 
 def warned_and_requeued(user, launcher):
-    # The ranks are held still in the middle of the sweep, so that it outlasts its allocation on any machine.
-    job = user.submit(LONG, "--time", 2, launcher=launcher)
-    user.wait_for_work()
-    user.ranks.send(signal.SIGSTOP)
-    wait_until(user.ranks.all_warned, "the warning has reached the ranks")
-    user.ranks.send(signal.SIGCONT)
-    job.wait()
-    assert job.restarts()[0] >= 1
+    job = user.submit(user.gate.keys, "--time", 2, launcher=launcher)
+    job.wait_for_words("allocation 2,")
     assert "time is up; requeueing" in job.log()
-    assert "allocation 1," in job.log() and "allocation 2," in job.log()
-    user.assert_equals_local_run(LONG)
+    user.let_it_finish(job)
 
 
 def requeued_at_the_limit_itself(user, launcher):
-    script = user.call_submit(LONG, "--time", 1, "--dry-run", launcher=launcher).stdout
+    script = user.call_submit(user.gate.keys, "--time", 1, "--dry-run", launcher=launcher).stdout
     job = user.sbatch(re.sub(r"#SBATCH --signal.*\n", "", script))
     user.wait_for_work()
     user.ranks.send(signal.SIGSTOP)  # They are woken to be terminated.
-    wait_until(lambda: "DUE TO TIME LIMIT" in job.log(), "the limit is reached")
-    wait_until(lambda: "allocation 2," in job.log(), "the job has started again", seconds=120)
-    job.wait()
-    user.assert_equals_local_run(LONG)
+    job.wait_for_words("DUE TO TIME LIMIT")
+    job.wait_for_words("allocation 2,")
+    user.let_it_finish(job)
 
 
 def three_nodes(user, launcher):
@@ -73,15 +64,16 @@ def array_merged_and_extended(user):
 
 def array_task_requeued_alone(user):
     # The last task is the one whose own job id names the whole array.
-    job = user.submit(LONG, "--array", 2, "--ntasks", 1)
+    user.gate.keys["params"]["x"] = list(range(6))  # Some for each shard.
+    job = user.submit(user.gate.keys, "--array", 2, "--ntasks", 1)
     work = wait_until(lambda: list(user.folder.glob("*.slurm/*/")), "the array has begun")[0]
     user.wait_for_work(work / "shard-1-of-2.h5")
     assert re.search(r"runs\narray \d+ is running: . of 2 shards begun.*\nrunning", user.status())
-    assert "cannot be joined" in user.call_submit(LONG, "--join", status=2).stderr
+    assert "cannot be joined" in user.call_submit(user.gate.keys, "--join", status=2).stderr
     job.warn("_1")
-    job.wait()
+    job.wait_for_words("requeueing")
+    user.let_it_finish(job)
     assert job.restarts() == [0, 1]
-    user.assert_equals_local_run(LONG)
 
 
 def array_goes_on_after_a_failed_shard(user):
