@@ -13,7 +13,7 @@ namespace etasweep::strategy {
 namespace {
 
 // Above 1.96, since the window is chosen by the same runs, and the search ends when it happens to look good.
-constexpr double z_of_slope = 2.13;
+constexpr double z_of_slope = 2.21;
 
 constexpr double higher_z = 3.5;
 constexpr double hump_z = 5;

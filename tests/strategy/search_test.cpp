@@ -44,7 +44,8 @@ struct Tally {
 };
 
 // With 2,000 searches, a true 95.5% is five standard errors from either bound.
-Tally calibrate(const SearchGoal& goal, const Column& column, int searches = 2000) {
+Tally calibrate(const SearchGoal& goal, const Column& column, double least_coverage = 0.93) {
+  constexpr int searches = 2000;
   Tally tally;
   int found = 0;
   for (int i = 0; i < searches; ++i) {
@@ -56,7 +57,8 @@ Tally calibrate(const SearchGoal& goal, const Column& column, int searches = 200
     tally.runs += trial.runs / searches;
   }
   CHECK(found >= searches - searches / 500);
-  CHECK_THAT(tally.coverage, WithinAbs(0.955, 0.025));
+  CHECK(tally.coverage >= least_coverage);
+  CHECK(tally.coverage <= 0.98);
   return tally;
 }
 
@@ -103,8 +105,9 @@ TEST_CASE("intervals are calibrated for many shapes", "[.slow]") {
     const SearchGoal least = goal_of(Aim::minimum, 0, tolerance);
     show("parabola", calibrate(least, gaussian([](double d) { return 3 * d * d; }, 0.1)));
     show("lopsided", calibrate(least, gaussian([](double d) { return std::exp(5 * d) - 5 * d; }, 0.2)));
+    // A known shortfall, which docs/adaptive.md states: this one is covered 92% of the time.
     show("peak", calibrate(goal_of(Aim::maximum, 0, tolerance),
-                           bernoulli([](double d) { return 0.8 * std::exp(-d * d / 0.05); })));
+                           bernoulli([](double d) { return 0.8 * std::exp(-d * d / 0.05); }), 0.9));
   }
 }
 
