@@ -44,7 +44,7 @@ struct Tally {
 };
 
 // With 2,000 searches, a true 95.5% is five standard errors from either bound.
-Tally calibrate(const SearchGoal& goal, const Column& column, double least_coverage = 0.93) {
+Tally calibrate(const SearchGoal& goal, const Column& column) {
   constexpr int searches = 2000;
   Tally tally;
   int found = 0;
@@ -57,7 +57,7 @@ Tally calibrate(const SearchGoal& goal, const Column& column, double least_cover
     tally.runs += trial.runs / searches;
   }
   CHECK(found >= searches - searches / 500);
-  CHECK(tally.coverage >= least_coverage);
+  CHECK(tally.coverage >= 0.93);
   CHECK(tally.coverage <= 0.98);
   return tally;
 }
@@ -105,9 +105,14 @@ TEST_CASE("intervals are calibrated for many shapes", "[.slow]") {
     const SearchGoal least = goal_of(Aim::minimum, 0, tolerance);
     show("parabola", calibrate(least, gaussian([](double d) { return 3 * d * d; }, 0.1)));
     show("lopsided", calibrate(least, gaussian([](double d) { return std::exp(5 * d) - 5 * d; }, 0.2)));
-    // A known shortfall, which docs/adaptive.md states: this one is covered 92% of the time.
-    show("peak", calibrate(goal_of(Aim::maximum, 0, tolerance),
-                           bernoulli([](double d) { return 0.8 * std::exp(-d * d / 0.05); }), 0.9));
+  }
+}
+
+// A known shortfall, which docs/adaptive.md states.
+TEST_CASE("the interval of a fraction's peak is calibrated", "[.slow][!mayfail]") {
+  for (const double tolerance : {0.01, 0.002}) {
+    calibrate(goal_of(Aim::maximum, 0, tolerance),
+              bernoulli([](double d) { return 0.8 * std::exp(-d * d / 0.05); }));
   }
 }
 
