@@ -172,7 +172,13 @@ def test_the_best_weight_decay_is_the_noise_variance(etasweep):
         etasweep,
         model="batch",
         measure="curve",
-        search={"over": "weight_decay", "from": 0, "to": 9.000000000000002, "for": "min eg_theory", "tolerance": 1e-5},
+        search={
+            "over": "weight_decay",
+            "from": 0,
+            "to": 9.000000000000002,
+            "for": "min eg_theory",
+            "tolerance": 1e-5,
+        },
         params={"alpha": 1.3, "eta": 0.01, "teacher": "linear", "noise": [0.7, 4], "t": ".inf"},
     )
     assert float(rows[0]["weight_decay"]) == pytest.approx(0.49, abs=1e-5)

@@ -7,7 +7,11 @@ import pytest
 # From drawing and counting all 300,000 rows.
 WITH_ALL_ROWS = {
     "critical": ({}, "eta_c_runs", [0.40418029890599044, 0.404112631706728, 0.4040557010124995]),
-    "stability": ({"eta": 0.01}, "rate_runs", [-0.0010110648979533656, -0.001011433774845512, -0.001011185368781984]),
+    "stability": (
+        {"eta": 0.01},
+        "rate_runs",
+        [-0.0010110648979533656, -0.001011433774845512, -0.001011185368781984],
+    ),
 }
 
 
@@ -20,7 +24,9 @@ def test_both_ends_of_the_spectrum_keep_their_bits(etasweep, measure):
 
 
 def test_a_billion_inputs_follow_the_tracy_widom_law(etasweep):
-    etasweep("run", etasweep.job(model="batch", measure="critical", runs=100, params={"alpha": 2, "N": 10**9}))
+    etasweep(
+        "run", etasweep.job(model="batch", measure="critical", runs=100, params={"alpha": 2, "N": 10**9})
+    )
     (row,) = etasweep.rows("job.h5")
     mean, sem, finite = (float(row[name]) for name in ("eta_c_mean", "eta_c_sem", "eta_c_finite"))
     assert abs(mean - finite) < 4 * sem < finite - 2 / (1 + math.sqrt(2)) ** 2
