@@ -27,6 +27,8 @@ def rounded_among(value: float, ordered: list[float]) -> float:
             bisect.bisect(ordered, target + 16 * noise),
             bisect.bisect_left(ordered, target - 16 * noise),
         )
+        if any(near != target and rounded(near, 2) == near for near in ordered[below:above]):
+            return False  # A typed value is as near.
         neighbours = ordered[above : above + 1] + ordered[max(below - 1, 0) : below]
         gap = min((abs(other - target) for other in neighbours), default=math.inf)
         return noise <= 1e-12 * scale and 1e-20 * gap <= noise <= 1e-8 * gap

@@ -21,10 +21,13 @@ double to_digits(double value, int digits) {
 
 double decade_of(double value) { return std::floor(std::log10(std::abs(value))); }
 
-/// From `target` to the nearest of the sorted values that lies further off than `noise` could put it.
+/// From `target` to the nearest of the sorted values that is typed, or lies further off than `noise` could
+/// put it.
 double gap_around(std::span<const double> sorted, double target, double noise) {
   const auto above = std::ranges::upper_bound(sorted, target + 16 * noise);
   const auto below = std::ranges::lower_bound(sorted, target - 16 * noise);
+  if (std::any_of(below, above, [&](double near) { return near != target && to_digits(near, 2) == near; }))
+    return noise;
   return std::min(above != sorted.end() ? *above - target : infinity,
                   below != sorted.begin() ? target - *std::prev(below) : infinity);
 }
