@@ -45,8 +45,9 @@ void unite_parameters(std::vector<Parameter>& all, const std::vector<Parameter>&
     append_missing_words(same->tied_to, old.tied_to);
     next = static_cast<std::size_t>(same - all.begin()) + 1;
   }
-  const auto vars = std::ranges::stable_partition(all, [](const Parameter& each) { return !each.is_var; });
-  std::ranges::sort(vars, {}, &Parameter::name);
+  const auto vars =
+      std::stable_partition(all.begin(), all.end(), [](const Parameter& each) { return !each.is_var; });
+  std::ranges::sort(vars, all.end(), {}, &Parameter::name);
 }
 
 bool same_columns(const Measure& a, const Measure& b) {
