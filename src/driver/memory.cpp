@@ -141,8 +141,9 @@ MemoryNeed MemoryNeed::of(const std::vector<Study>& studies, const std::string& 
       if (merging > largest) {
         largest = merging;
         const double row_bytes = row_bytes_of(request, runs);
-        const double all_rows = (4 * row_bytes + 500) * static_cast<double>(study.points.size());
-        need.batch_bytes_ = std::max({need.batch_bytes_, row_bytes + std::min(all_rows, most_batch_bytes)});
+        // The copies of one point's row are those of its merging.
+        const double other_rows = (4 * row_bytes + 500) * static_cast<double>(study.points.size() - 1);
+        need.batch_bytes_ = std::max({need.batch_bytes_, row_bytes + std::min(other_rows, most_batch_bytes)});
       }
       if (std::max(task, merging) > most)
         std::tie(most, need.study_, need.row_) = std::tuple(std::max(task, merging), &study, row);
