@@ -182,9 +182,9 @@ def test_all_problems_come_at_once_in_the_order_of_the_file(etasweep):
 
 
 def test_a_problem_at_many_points_is_told_once(etasweep):
-    text = "model: online\nmeasure: critical\nruns: 2\nparams: {K: 8, N: {from: 1, to: 100, step: 1}}"
+    text = "model: online\nmeasure: critical\nruns: 2\nengine: reduced\nparams: {K: 8, N: {from: 2, to: 100, step: 1}}"
     (line,) = refusal(etasweep, text).splitlines()
-    assert "at 16 points" in line
+    assert "at 15 points" in line
 
 
 def test_the_time_of_one_model_is_not_taken_for_a_parameter_of_the_other(etasweep):
@@ -218,7 +218,7 @@ PAST_LIMITS = {
     "points": (CLEAN.replace("step: 0.1", "count: 1e12"), "2,000,000,000,000", "20,000,000"),
     "times": (CLEAN.replace("[1, .inf]", "{from: 1, to: 1e9, step: 1}"), "1,000,000,000 ", "1,000,000;"),
     "runs": (CLEAN.replace("runs: 3", "runs: 1e10"), "1e10", "1000000000"),
-    "K": ("model: online\nmeasure: critical\nparams: {K: 100000}", "100000", "at most"),
+    "K": ("model: online\nmeasure: critical\nparams: {K: 2000000}", "2000000", "at most 1000000"),
 }
 
 

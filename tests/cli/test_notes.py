@@ -7,12 +7,12 @@ import pytest
 from etasweep import load, load_frame, plot
 from support.sweeps import stored_bits
 
-# With eta_w, the runs' horizon is too short; with v = 0 there is no theory.
+# With eta_w, the runs' horizon is too short; with v = 0 one eigenvalue is missing.
 JOB = {
     "model": "online",
     "measure": "stability",
     "runs": 4,
-    "params": {"eta": [0.5, 1], "N": 20, "horizon": 5},
+    "params": {"eta": [0.5, 1], "N": 20, "horizon": 50},
     "cases": [{}, {"eta_w": 0.01}, {"K": 2, "v": 0}],
 }
 
@@ -24,10 +24,10 @@ def noted(shared_etasweep):
 
 
 def test_only_the_rows_that_need_a_note_have_one(etasweep, noted):
-    for row in etasweep.rows(noted[0], "--columns", "K,eta_w,rate_theory,note"):
+    for row in etasweep.rows(noted[0], "--columns", "K,eta_w,lambda_par_theory,note"):
         assert bool(row["note"]) == (row["K"] == "2" or row["eta_w"] != "0")
         assert ("horizon" in row["note"]) == (row["eta_w"] != "0")
-        assert (row["rate_theory"] == "nan") == (row["K"] == "2")
+        assert (row["lambda_par_theory"] == "nan") == (row["K"] == "2")
     assert len(etasweep.rows(noted[0], "--where", 'note=""')) == 2
 
 
@@ -58,7 +58,7 @@ def test_they_do_not_depend_on_how_a_sweep_grew(etasweep, noted):
     for runs in (0, 1):
         etasweep("run", "job.yaml", "--set", f"runs={runs}")
         notes = " ".join(row["note"] for row in etasweep.rows("job.h5", "--columns", "note"))
-        assert ("horizon" in notes) == ("a single run" in notes) == (runs == 1)
+        assert "horizon" in notes and ("a single run" in notes) == (runs == 1)
     for shard in ("0/2", "1/2"):
         etasweep("run", "job.yaml", "--shard", shard)
     etasweep("merge", *etasweep.folder.glob("job.shard*.h5"), "-o", "job.h5")

@@ -144,9 +144,9 @@ def test_unstable_probability_far_into_both_tails(theory):
     a, b = math.sqrt(199.5), math.sqrt(299.5)
     centre, scale = (a + b) ** 2 / 200, (a + b) * (1 / a + 1 / b) ** (1 / 3) / 200
     places = [30, 16.01, 15.99, 6, 0, -1.3, -5]
-    rows = theory("stability", alpha=1.5, N=200, eta=[2 / (centre + scale * x) for x in places])
-    for row, x in zip(rows, places, strict=True):
-        assert_matches(row, {"unstable": tracy_widom_survival(x)})
+    rates = [float(f"{2 / (centre + scale * x):.12g}") for x in places]  # As a job's values are rounded.
+    for row, eta in zip(theory("stability", alpha=1.5, N=200, eta=rates), rates, strict=True):
+        assert_matches(row, {"unstable": tracy_widom_survival((2 / eta - centre) / scale)})
 
 
 @pytest.mark.parametrize(
