@@ -47,6 +47,7 @@ void note_horizon(const Setup& setup, const Linearisation& linearisation, double
     if (rate > 0 && setup.scaling < 1)
       slowest = std::min(slowest, rate * std::pow(setup.N, 1 - setup.scaling));
   }
+  if (slowest == 0) return;  // Nothing moves, and no horizon would be long enough.
   if (!std::isnan(setup.N) && slowest * setup.horizon < least_decay) theory.note(notes::short_horizon);
 }
 
