@@ -10,4 +10,4 @@ params:
   phi: 1
   scaling: [slow, 0.5, fast]
   N: 400
-  horizon: 40
+  horizon: max(40, 25/eta)  # longer than the slowest mode takes to decay
