@@ -35,7 +35,8 @@ void answer_at_once(mpi::World& world, std::size_t bytes) {
       report.tasks.push_back(
           {.runs_done = runs, .run_seconds = static_cast<float>(runs), .theory_done = task.theory});
     }
-    world.send(0, mpi::Tag::report, to_bytes(mpi::ForThread<Report>{order.thread, std::move(report)}));
+    world.send(0, mpi::Tag::report,
+               to_bytes(mpi::ForThread<Report>{order.round, order.thread, std::move(report)}));
   }
   world.send(0, mpi::Tag::farewell);
 }

@@ -51,6 +51,7 @@ void write_found(ArchiveWriter& archive, const h5::Group& study, const StudyHead
   std::vector<std::string> columns;
   const auto add = [&](const DatasetSpec& spec, auto get) {
     std::vector<decltype(get(Finding()))> values;
+    values.reserve(findings.size());
     for (const auto& [row, finding] : findings) values.push_back(get(finding));
     h5::Dataset dataset = archive.add_dataset(group, spec);
     archive.write(dataset, 0, values);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "strategy/precision.hpp"
 
@@ -46,7 +47,7 @@ Prober::Prober(const Study& study, const Plan& plan, std::vector<std::pair<Hash1
       watch_(study, plan.recipe),
       points_(study.header.schema().size()),
       extension_{.plan = plan.number, .points = points_} {
-  for (auto& [key, known] : evidence) entries_[key].evidence = std::move(known);
+  for (auto& known : std::exchange(evidence, {})) entries_[known.first].evidence = std::move(known.second);
 }
 
 void Prober::ask(const Placed& placed, std::uint32_t runs, std::uint32_t most_runs,

@@ -132,7 +132,7 @@ TEST_CASE("a tighter tolerance begins with the same probes, and no point is aske
 TEST_CASE("a crossing's outcome says what it met") {
   const auto outcome = [](const Column& column, double answer, Outcome expected, Remark remark,
                           std::uint32_t most_runs = 4096) {
-    const Trial trial = search(goal_of(Aim::crossing, 0.5, 0.002, most_runs), column, answer);
+    Trial trial = search(goal_of(Aim::crossing, 0.5, 0.002, most_runs), column, answer);
     CHECK(trial.result.outcome == expected);
     CHECK(trial.result.remark == remark);
     return trial;
@@ -169,7 +169,7 @@ TEST_CASE("an extremum's outcome says what it met") {
   const auto outcome = [](const Column& column, std::uint32_t most_runs, Outcome expected, Remark remark) {
     SearchGoal goal = goal_of(Aim::minimum, 0, most_runs == 0 ? 1e-6 : 0.01, most_runs);
     goal.budget = 1e6;
-    const Trial trial = search(goal, column, 0.43);
+    Trial trial = search(goal, column, 0.43);
     CHECK(trial.result.outcome == expected);
     CHECK(trial.result.remark == remark);
     return trial;

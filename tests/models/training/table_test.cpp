@@ -52,8 +52,7 @@ TEST_CASE("a table as people save it gives its numbers") {
       "sep=;\na;b;y\n1,5;-2;3\n0,25;0,001;6\n",
       "\"a, b\",\"c \"\"d\"\"\",\"y\"\n\"1.5\",\"-2\",\"3\"\n\".25\", \"0.001\" ,\"6.\"\n",
       "a,b,y\n\"1,5\",-2,3\n\"0,25\",\"0,001\",6\n",
-      "\n\na,b,y\n,,\n1.5, \xE2\x88\x92"
-      "2, 3\n\n0.25, 1e-3, 6\n,,\n",
+      "\n\na,b,y\n,,\n1.5, \u22122, 3\n\n0.25, 1e-3, 6\n,,\n",
       "Measurements of 2024\n\na,b,y\n1.5,-2,3\n0.25,1e-3,6\n",
       "Measurements,,\nSaved,today,\na,b,y\n1.5,-2,3\n0.25,1e-3,6\n",
       "Run, 12\n1.5,-2,3\n0.25,1e-3,6\n",
