@@ -13,6 +13,6 @@ etasweep_module(core
     statistics.cpp
     text.cpp
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE etasweep_xxhash)
+  PRIVATE Boost::headers etasweep_xxhash)
 # Lets the selects in the merge loop become vector code; it changes no value.
 set_source_files_properties(statistics.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)

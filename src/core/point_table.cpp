@@ -1,6 +1,7 @@
 #include "core/point_table.hpp"
 
 #include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <numeric>
 #include <utility>
 
@@ -8,19 +9,30 @@
 
 namespace etasweep {
 
+std::uint32_t& PointTable::Column::slot_of(double level) {
+  const auto bits = std::bit_cast<std::uint64_t>(level);
+  std::size_t place = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15 >> std::countl_zero(slots.size() - 1);
+  while (slots[place] != 0 && !same_value(levels[slots[place] - 1], level))
+    place = (place + 1) & (slots.size() - 1);
+  return slots[place];
+}
+
 std::uint32_t PointTable::Column::code_of(double value) {
   if (!levels.empty()) {
     const std::uint32_t last = codes.empty() ? 0 : codes.back();
     if (same_value(levels[last], value)) return last;
   }
-  for (auto code = static_cast<std::uint32_t>(code_of_bits.size()); code < levels.size(); ++code) {
-    code_of_bits.emplace(std::bit_cast<std::uint64_t>(levels[code]), code);
+  const auto canonical = [](double level) { return std::isnan(level) ? not_a_number : level + 0.0; };
+  if (slots.size() <= 2 * levels.size()) {
+    slots.assign(std::bit_ceil(3 * levels.size() + 4), 0);
+    for (std::uint32_t code = 0; code < levels.size(); ++code) slot_of(canonical(levels[code])) = code + 1;
   }
-  const double canonical = std::isnan(value) ? not_a_number : value + 0.0;
-  const auto [entry, added] =
-      code_of_bits.try_emplace(std::bit_cast<std::uint64_t>(canonical), levels.size());
-  if (added) levels.push_back(canonical);
-  return entry->second;
+  std::uint32_t& slot = slot_of(canonical(value));
+  if (slot == 0) {
+    levels.push_back(canonical(value));
+    slot = static_cast<std::uint32_t>(levels.size());
+  }
+  return slot - 1;
 }
 
 void PointTable::add(std::span<const double> values) {
@@ -60,8 +72,10 @@ int PointTable::compare(std::size_t row, const PointTable& other, std::size_t ot
 void PointTable::Column::sort_stably(std::vector<std::uint32_t>& rows) const {
   std::vector<std::pair<double, std::uint32_t>> sorted(levels.size());
   for (std::uint32_t code = 0; code < levels.size(); ++code) sorted[code] = {levels[code], code};
-  std::sort(sorted.begin(), sorted.end(),
-            [](const auto& a, const auto& b) { return value_before(a.first, b.first); });
+  const auto numbers =
+      std::partition(sorted.begin(), sorted.end(), [](const auto& it) { return std::isnan(it.first); });
+  boost::sort::pdqsort_branchless(numbers, sorted.end(),
+                                  [](const auto& a, const auto& b) { return a.first < b.first; });
   std::vector<std::uint32_t> next(levels.size());
   for (const std::uint32_t code : codes) ++next[code];
   std::uint32_t start = 0;
@@ -107,7 +121,7 @@ std::vector<std::uint32_t> PointTable::sort_unique() {
 
 void PointTable::compact() {
   for (Column& column : columns_) {
-    column.code_of_bits = decltype(column.code_of_bits)();
+    column.slots = std::vector<std::uint32_t>();
     column.codes.shrink_to_fit();
   }
 }

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "core/bytes.hpp"
@@ -47,8 +46,11 @@ class PointTable {
   struct Column {
     std::vector<double> levels;
     std::vector<std::uint32_t> codes;
-    std::unordered_map<std::uint64_t, std::uint32_t> code_of_bits;
+    // A hash table of one more than each code, with linear probing. A formula can make every value a level,
+    // and a map of nodes would then cost more than all the rest.
+    std::vector<std::uint32_t> slots;
 
+    std::uint32_t& slot_of(double level);
     std::uint32_t code_of(double value);
     void sort_stably(std::vector<std::uint32_t>& rows) const;
     void transfer(Transfer& io) { io(levels, codes); }

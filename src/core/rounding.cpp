@@ -34,7 +34,15 @@ double gap_around(std::span<const double> sorted, double target, double noise) {
 
 }  // namespace
 
-double rounded(double value) { return to_digits(value, kept_digits); }
+// Powers of ten up to 10²² are exact, so away from a tie the quotient has the bits that the text would give.
+double rounded(double value) {
+  double power = 1;
+  while (power < 1e22 && std::abs(value) * power < 1e11) power *= 10;
+  const double scaled = value * power;
+  const double whole = std::round(scaled);
+  const bool is_safe = std::abs(whole) > 1e11 && std::abs(whole) < 1e12 && std::abs(scaled - whole) < 0.499;
+  return is_safe ? whole / power : to_digits(value, kept_digits);
+}
 
 double rounded(double value, double scale) {
   if (value == 0 || std::abs(value) > 0.01 * std::abs(scale) || !std::isfinite(value)) return rounded(value);

@@ -111,6 +111,16 @@ TEST_CASE("property: a list that a script has computed is the range that it stan
   }
 }
 
+TEST_CASE("property: a rounded value is that of its twelve digits as text") {
+  Dice dice(6);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const double digits =
+        static_cast<double>(dice.between(-9'999'999, 9'999'999)) / (trial % 2 == 0 ? 7 : 1 << 20);
+    const double value = digits * std::pow(10.0, static_cast<double>(dice.between(-25, 15)));
+    REQUIRE(rounded(value) == parse_number(fmt::format("{:.11e}", value)));
+  }
+}
+
 TEST_CASE("whole numbers are rounded in ranges, and have many spellings") {
   CHECK(sizes_from("{from: 1, to: 10, count: 10, spacing: log}") == Numbers{1, 2, 3, 4, 5, 6, 8, 10});
   CHECK(sizes_from("[1e4, 10000, 10000.0, '10000', 10_000, +1.0E+4]") == Numbers{10000});
