@@ -150,7 +150,7 @@ class Run {
     for (double& each : curve(quantity)) each = value;
   }
 
-  /// Says why a value is NaN, or less than it seems.
+  /// In a theory: says why a value is NaN, or less than it seems.
   void note(const std::string& reason) { host_.note(host_.context, reason.c_str()); }
 
   void transfer(State& state) {
