@@ -182,7 +182,8 @@ def test_all_problems_come_at_once_in_the_order_of_the_file(etasweep):
 
 
 def test_a_problem_at_many_points_is_told_once(etasweep):
-    text = "model: online\nmeasure: critical\nruns: 2\nengine: reduced\nparams: {K: 8, N: {from: 2, to: 100, step: 1}}"
+    text = "model: online\nmeasure: critical\nruns: 2\nengine: reduced\n"
+    text += "params: {K: 8, N: {from: 2, to: 100, step: 1}}"
     (line,) = refusal(etasweep, text).splitlines()
     assert "at 15 points" in line
 
