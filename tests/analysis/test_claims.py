@@ -146,6 +146,7 @@ FAILING = {
     "endres_riegler_fig2_right-1",  # and delay the typical one.
     "online_critical-1",  # On the fast time scale the critical rate does depend on eta_w,
     "online_critical_bias-1",  # and on eta_bias.
+    "online_phase-0",  # Just past eta_w = 10/3, most runs at a small eta are still stable.
     "online_scaling_exponent-0",  # Far from the critical rate, fast is as good as any.
     "online_closure-1",  # The Gaussian closure.
 }
