@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "core/argv.hpp"
 #include "core/error.hpp"
 #include "installation/interpreter.hpp"
 #include "installation/resources.hpp"

@@ -8,6 +8,7 @@
 
 #include <cstdlib>
 
+#include "core/argv.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "installation/resources.hpp"
@@ -35,14 +36,6 @@ bool has_libraries(const std::string& python, const std::vector<std::string>& li
 }
 
 }  // namespace
-
-std::vector<char*> as_argv(std::vector<std::string>& words) {
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  return argv;
-}
 
 std::string find_python(const std::string& purpose, const std::vector<std::string>& libraries) {
   const std::string requirement = "Python 3.11 or later with " + join(libraries, ", ");

@@ -10,7 +10,4 @@ namespace etasweep {
 /// Throws IoError, which says that `purpose` needs them, if there is none.
 std::string find_python(const std::string& purpose, const std::vector<std::string>& libraries);
 
-/// Pointers into `words`, and a null, as the exec functions take them.
-std::vector<char*> as_argv(std::vector<std::string>& words);
-
 }  // namespace etasweep

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "core/argv.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -59,12 +60,6 @@ bool would_mislead(std::string_view variable) {
                   "SBATCH_ARRAY_INX=", "SBATCH_WAIT=", "SBATCH_ERROR="});
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
-
 }  // namespace
 
 std::optional<Answer> ask_slurm(std::vector<std::string> words, std::string_view input, bool numeric_times) {
@@ -83,8 +78,8 @@ std::optional<Answer> ask_slurm(std::vector<std::string> words, std::string_view
   posix_spawn_file_actions_adddup2(&streams, output.descriptor(), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&streams, errors.descriptor(), STDERR_FILENO);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, words.front().c_str(), &streams, nullptr, pointers_to(words).data(),
-                                 pointers_to(variables).data());
+  const int error = posix_spawnp(&child, words.front().c_str(), &streams, nullptr, as_argv(words).data(),
+                                 as_argv(variables).data());
   posix_spawn_file_actions_destroy(&streams);
   if (error == ENOENT) return std::nullopt;
   errno = error;

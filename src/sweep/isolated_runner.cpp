@@ -16,6 +16,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/argv.hpp"
 #include "core/clock.hpp"
 
 namespace etasweep {
@@ -101,13 +102,11 @@ void IsolatedRunner::start_child() {
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     throw_system_error("cannot start a worker");
   std::vector<std::string> words = runner_.briefing().worker_command;
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   posix_spawn_file_actions_t streams;
   posix_spawn_file_actions_init(&streams);
   posix_spawn_file_actions_adddup2(&streams, ends[1], STDIN_FILENO);
   // Not by its name, under which another build may have been installed since.
-  const int error = posix_spawn(&child_, "/proc/self/exe", &streams, nullptr, pointers.data(), environ);
+  const int error = posix_spawn(&child_, "/proc/self/exe", &streams, nullptr, as_argv(words).data(), environ);
   posix_spawn_file_actions_destroy(&streams);
   ::close(ends[1]);
   socket_ = ends[0];
