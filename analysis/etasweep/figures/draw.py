@@ -104,8 +104,7 @@ def _draw_lines(
     panels: list[tuple[Axes, Frame]],
 ) -> None:
     shared = _share_theory(plan, quantity)
-    labels = [label for label, _ in groups(study, plan.rows, plan.lines)]
-    looks = {label: replace(Look.number(i), shares_theory=shared) for i, label in enumerate(labels)}
+    looks = {label: replace(look, shares_theory=shared) for label, look in _looks(study, plan).items()}
     for axes, rows in panels:
         x = Axis.of(study, rows, plan.x, options.logarithmic(plan.x))
         for label, series in groups(study, rows, plan.lines):
