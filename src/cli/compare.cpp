@@ -69,6 +69,7 @@ Command compare_command() {
           "  agrees as N -> inf   some are, but not those of the limits\n"
           "  differs at this N    some are, at points that have only one size\n"
           "  differs              the limits differ too, or the theory is already that of this N\n"
+          "N stands for the model's size, which may be another parameter, such as a width.\n"
           "The exit status is 0 whatever the verdict.\n\n"
           "Examples:\n"
           "  etasweep compare batch_phase.h5\n"

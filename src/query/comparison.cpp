@@ -58,9 +58,10 @@ class Scorer {
         size_column_(find_column(coordinates, parameter_meaning(fields, Role::size))),
         scaling_column_(find_column(coordinates, parameter_meaning(fields, Role::time_scale))),
         start_column_(find_column(coordinates, start_left_to_params(fields))),
-        extrapolates_(pairing.finite_size != "included" && size_column_ < coordinates.size()),
         worst_(worst),
-        visit_(visit) {}
+        visit_(visit) {
+    summary_.extrapolates = pairing.finite_size != "included" && size_column_ < coordinates.size();
+  }
 
   /// `score` lacks only its z. `count` of the point's `runs` are in its mean, and not censored.
   void add(Score score, double count, double runs) {
@@ -74,7 +75,7 @@ class Scorer {
     }
     const double floor = resolution(score.theory);
     const double difference = score.mean - score.theory;
-    if (!extrapolates_ && score.theory > 0 && score.theory < 1 &&
+    if (!summary_.extrapolates && score.theory > 0 && score.theory < 1 &&
         is_proportion(score.mean, score.error, count)) {
       score.z = proportion_z(score.mean, score.theory, count);
       count = infinity;  // No estimated error enters.
@@ -87,7 +88,7 @@ class Scorer {
     summary_.values.add(score.z, count);
     keep_if_among_worst(summary_.worst_values, score, worst_);
     if (visit_) visit_(score);
-    if (extrapolates_) {
+    if (summary_.extrapolates) {
       add_to_series(score, count);
     } else {
       summary_.unextrapolated.add(score.z, count);
@@ -152,7 +153,6 @@ class Scorer {
   std::size_t size_column_;
   std::size_t scaling_column_;
   std::size_t start_column_;
-  bool extrapolates_;
   std::size_t worst_;
   const std::function<void(const Score&)>& visit_;
   std::map<std::vector<double>, Series, RowOrder> open_;
@@ -176,14 +176,13 @@ void Tally::add(double z, double runs) {
 Verdict Summary::verdict() const {
   if (values.count == 0) return Verdict::nothing_to_compare;
   if (values.is_plausible()) return Verdict::agrees;
-  if (pairing.finite_size == "included" || (limits.count > 0 && !limits.is_plausible()))
-    return Verdict::differs;
+  if (!extrapolates || (limits.count > 0 && !limits.is_plausible())) return Verdict::differs;
   const bool rest_agrees = unextrapolated.count == 0 || unextrapolated.is_plausible();
   return rest_agrees ? Verdict::agrees_in_the_limit : Verdict::differs_at_this_size;
 }
 
 Comparison::Comparison(Fields& fields, std::vector<std::string> where)
-    : fields_(fields), where_(std::move(where)) {
+    : fields_(fields), where_(std::move(where)), size_(parameter_meaning(fields, Role::size)) {
   const StudyReader& study = fields.study();
   for (const std::string& name : study.parameters()) coordinates_.push_back(fields[name].column());
   for (const std::string& name : study.columns()) {

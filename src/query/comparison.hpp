@@ -16,15 +16,15 @@ struct Pairing {
   std::string finite_size;  ///< As in the archive.
 };
 
-/// One value against its theory, or with N = inf the limit of several.
+/// One value against its theory, or at infinite size the limit of several.
 struct Score {
   std::vector<double> where;  ///< A cell for each of Comparison::coordinates.
   double mean = 0;
   double error = 0;
   double theory = 0;
   double z = 0;
-  double power = not_a_number;  ///< Of a limit: the leading power of 1/N.
-  double sizes = 1;             ///< Of a limit: how many N went into it.
+  double power = not_a_number;  ///< Of a limit: the leading power of 1/size.
+  double sizes = 1;             ///< Of a limit: how many sizes went into it.
 };
 
 /// Statistics of a set of z-scores.
@@ -48,6 +48,7 @@ enum class Verdict { nothing_to_compare, agrees, agrees_in_the_limit, differs_at
 
 struct Summary {
   Pairing pairing;
+  bool extrapolates = false;  ///< Whether the theory is the limit of a size that the study has.
   Tally values;
   Tally limits;
   Tally unextrapolated;       ///< The values that went into no limit.
@@ -68,6 +69,9 @@ class Comparison {
   const std::string& study() const { return fields_.study().name(); }
   const std::vector<Pairing>& pairings() const { return pairings_; }
 
+  /// The parameter in whose limit the theory holds, such as N; empty if there is none.
+  const std::string& size() const { return size_; }
+
   /// The parameters, the time, and any further axes. A quantity without such an axis is NaN there.
   const std::vector<Column>& coordinates() const { return coordinates_; }
 
@@ -81,6 +85,7 @@ class Comparison {
  private:
   Fields& fields_;
   std::vector<std::string> where_;
+  std::string size_;
   std::vector<Pairing> pairings_;
   std::vector<Column> coordinates_;
 };

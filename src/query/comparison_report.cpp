@@ -11,13 +11,16 @@ namespace {
 using Rows = std::vector<std::vector<double>>;
 
 /// In the order of Verdict.
-const std::vector<std::string> verdict_names = {"nothing to compare", "agrees", "agrees as N -> inf",
-                                                "differs at this N", "differs"};
+std::vector<std::string> verdict_names(const std::string& size) {
+  return {"nothing to compare", "agrees", "agrees as " + size + " -> inf", "differs at this " + size,
+          "differs"};
+}
 
 /// The columns and rows of the tables about one study. Rows name a pairing by its position.
 class Layouts {
  public:
-  explicit Layouts(const Comparison& comparison) : coordinates_(comparison.coordinates()) {
+  explicit Layouts(const Comparison& comparison)
+      : coordinates_(comparison.coordinates()), verdicts_(verdict_names(comparison.size())) {
     for (const Pairing& pairing : comparison.pairings()) {
       quantities_.push_back(pairing.quantity);
       theories_.push_back(pairing.theory);
@@ -30,7 +33,7 @@ class Layouts {
          {"values", "mean_z", "rms_z", "max_abs_z", "beyond_3", "limits", "max_abs_z_limit"}) {
       columns.push_back({.name = name, .is_result = true});
     }
-    columns.push_back({.name = "verdict", .labels = &verdict_names});
+    columns.push_back({.name = "verdict", .labels = &verdicts_});
     return columns;
   }
 
@@ -71,6 +74,7 @@ class Layouts {
   }
 
   std::vector<Column> coordinates_;
+  std::vector<std::string> verdicts_;
   std::vector<std::string> quantities_;
   std::vector<std::string> theories_;
 };
@@ -93,11 +97,12 @@ void write_scores(Comparison& comparison, const Layouts& layouts, Rows rows, boo
   }
   Table table = table_of(std::move(columns), std::move(rows));
   keep_columns(table, shown);
-  sink(are_limits ? "\nThe worst limits, extrapolated in N^(-power):\n" : "\nThe worst points:\n");
+  sink(are_limits ? "\nThe worst limits, extrapolated in " + comparison.size() + "^(-power):\n"
+                  : "\nThe worst points:\n");
   write_aligned(table, sink);
 }
 
-std::string remarks_on(const Summary& summary) {
+std::string remarks_on(const Summary& summary, const std::string& size) {
   std::vector<std::string> left_out;
   const auto mention = [&](std::size_t count, const char* reason) {
     if (count > 0) left_out.push_back(fmt::format("{} {}", count, reason));
@@ -110,8 +115,8 @@ std::string remarks_on(const Summary& summary) {
     text = fmt::format("{}: left out {}.\n", summary.pairing.theory, join(left_out, "; "));
   if (summary.verdict() == Verdict::differs_at_this_size) {
     text += fmt::format(
-        "{}: theory is for infinite N; run more sizes to tell a finite-size shift from a disagreement.\n",
-        summary.pairing.theory);
+        "{}: theory is for infinite {}; run more sizes to tell a finite-size shift from a disagreement.\n",
+        summary.pairing.theory, size);
   }
   return text;
 }
@@ -143,7 +148,7 @@ void write_report(Comparison& comparison, std::size_t worst, const Sink& sink) {
     for (double& cell : summaries.back()) cell = to_two_decimals(cell);
     for (const Score& score : summary.worst_values) values.push_back(Layouts::score_row(position, score));
     for (const Score& score : summary.worst_limits) limits.push_back(Layouts::score_row(position, score));
-    remarks += remarks_on(summary);
+    remarks += remarks_on(summary, comparison.size());
     has_runs |= summary.values.count > 0 || !remarks.empty();
   }
   if (!has_runs) {

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 
 import h5py
@@ -60,6 +61,27 @@ def test_a_finite_size_shift_is_not_a_disagreement(etasweep, critical):
     one_size = etasweep("compare", critical, "--where", "N=50").stdout
     assert "differs at this N" in one_size
     assert "run more sizes" in one_size
+
+
+def test_the_size_goes_by_its_own_name(etasweep):
+    (etasweep.folder / "one.csv").write_text("1,0\n")
+    params = {"data": "one.csv", "activation": "linear", "K": [8, 16, 32]}
+    etasweep("run", etasweep.job(model="mlp", measure="critical", runs=2000, params=params | {"t_max": 1}))
+    text = etasweep("compare", "job.h5").stdout + etasweep("compare", "job.h5", "--where", "K=8").stdout
+    for words in ("agrees as K -> inf", "in K^(-power)", "differs at this K", "for infinite K"):
+        assert words in text
+    assert "N" not in re.findall(r"\w+", text)
+
+
+def test_without_a_size_there_is_none_to_blame(etasweep):
+    (etasweep.folder / "off.py").write_text(
+        'QUANTITIES = {"x": "a draw"}\n'
+        'def simulate(rng): return {"x": rng.standard_normal()}\n'
+        'def theory(): return {"x": 3.0}\n'
+    )
+    etasweep("run", etasweep.job(model="off.py", runs=32))
+    assert summaries(etasweep, "job.h5")["x_theory"]["verdict"] == "differs"
+    assert "more sizes" not in etasweep("compare", "job.h5").stdout
 
 
 def test_a_wrong_theory_is_a_disagreement(etasweep, critical):
