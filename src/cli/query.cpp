@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "cli/commands.hpp"
@@ -25,6 +26,18 @@ std::vector<std::string> listed_names(const Arguments& arguments, const std::str
         fmt::format("--{0} is empty; give names with commas between, as in --{0} alpha,eta", option));
   }
   return names;
+}
+
+/// "scaling: 0 is lazy, 1 is rich", for each column whose numbers have names.
+void explain_numbers(query::Fields& fields, const query::Table& table, std::vector<std::string>& remarks) {
+  for (const query::Column& column : table.columns) {
+    if (column.labels != nullptr) continue;
+    std::vector<std::string> meanings;
+    for (const auto& [word, value] : fields[column.name].vocabulary().words) {
+      if (!std::isnan(value)) meanings.push_back(fmt::format("{} is {}", format_number(value), word));
+    }
+    if (!meanings.empty()) remarks.push_back(fmt::format("{}: {}", column.name, join(meanings, ", ")));
+  }
 }
 
 int run_query(const Arguments& arguments) {
@@ -52,6 +65,7 @@ int run_query(const Arguments& arguments) {
                                    : std::vector<std::string>();
         if (!constants.empty())
           remarks.insert(remarks.begin(), fmt::format("in every row: {}", join(constants, ", ")));
+        explain_numbers(fields, table, remarks);
         if (studies.size() > 1) sink(fmt::format("{}Study {}\n", std::exchange(gap, "\n"), study));
         query::write_aligned(table, sink);
       }

@@ -101,6 +101,15 @@ def test_an_alias_selects_and_its_number_is_printed(frame):
     assert list(frame("--where", "scaling=fast", study="modes").scaling) == [0, 0]
 
 
+def test_a_table_says_what_such_numbers_stand_for(etasweep, query):
+    assert "scaling: 1 is slow, 0 is fast\n" in query(study="modes").stderr
+    assert "scaling:" not in query("--columns", "K,rate_theory", study="modes").stderr
+    search = {"over": "eta", "from": 1, "to": 9, "for": "rate_theory = 0"}
+    params = {"eta_w": 0.5, "scaling": ["slow", "fast"]}
+    etasweep("run", etasweep.job(model="online", measure="stability", search=search, params=params))
+    assert "scaling: 1 is slow, 0 is fast\n" in etasweep("query", "job.h5", "--found").stderr
+
+
 def test_sorting_columns_and_limit(frame):
     expected = frame().sort_values(["teacher", "eg_mean"], ascending=[True, False], kind="stable")
     found = frame("--sort", "teacher,-eg_mean", "--columns", "t,alpha,N", "--limit", 30)
