@@ -114,7 +114,7 @@ std::vector<Quantity> declared_curve() {
        .description = "fraction of runs in which a batch's loss has risen above the first one's",
        .theory = false,
        .ensemble = Ensemble::fraction,
-       .notation = {Role::probability, "overshot fraction", ""}},
+       .notation = {.label = "overshot fraction"}},
       {.name = "accuracy",
        .description = "share of the test examples, or else of the training ones, that are put in their class",
        .theory = false,
