@@ -43,7 +43,8 @@ Census census_of(const NotedValues& values, std::size_t column) {
 }
 
 void note_names(PointNote& note, const char* wording, const std::vector<std::string>& names) {
-  if (!names.empty()) append_note(note.text, fmt::format(fmt::runtime(wording), join(names, ", ")));
+  if (names.empty()) return;
+  append_note(note.text, fmt::format(fmt::runtime(wording), "'" + join(names, "', '") + "'"));
 }
 
 void note_runs(PointNote& note, const NotedValues& values) {

@@ -53,6 +53,55 @@ def test_python_and_the_legend_have_them(etasweep, noted):
     assert any(label.startswith("2 of 4 points: ") and "horizon" in label for label in labels)
 
 
+def notes_in(figure):
+    labels = (" ".join(text.get_text().split()) for legend in figure.legends for text in legend.get_texts())
+    return [label.partition(" points: ")[2] for label in labels if " points: " in label]
+
+
+def note_marks(axes):
+    return {tuple(place) for line in axes.lines if line.get_label() == "_note" for place in line.get_xydata()}
+
+
+def test_a_plot_shows_only_the_notes_on_what_it_draws(etasweep):
+    params = {"N": 4, "K": 300, "depth": 2, "eta": [0.1, 1e9], "init_scale": [1, 2], "t": 3}
+    etasweep("run", etasweep.job(model="mlp", measure="curve", runs=1, params=params))
+    archive = etasweep.folder / "job.h5"
+    starts = ["There is theory only", "The 'sharpness'", "no run gave", "a single run", "runs that diverged"]
+    theory, costly, absent, single, _ = starts
+    assert all(load_frame(archive).note.str.contains(start).any() for start in starts)
+
+    def shown(quantity, **options):
+        notes = notes_in(plot(archive, quantity=quantity, x="eta", **options))
+        return {next(filter(note.startswith, starts)) for note in notes}
+
+    assert shown("diverged", y="init_scale") == shown("et_peak", y="init_scale") == set()
+    assert shown("et_peak") == {single}
+    assert shown("eg") == {theory, single}
+    assert shown("sharpness") == {theory, costly, absent, single}
+
+
+def test_a_note_marks_only_its_own_panels_and_no_cell_that_is_coloured_as_diverged(etasweep):
+    params = {"alpha": 2, "eta": [0.1, 0.2, 5], "gain": [1, 2], "t": "inf"}
+    etasweep("run", etasweep.job(model="batch", measure="curve", params=params))
+    archive = etasweep.folder / "job.h5"
+    error, overlap = plot(archive, quantity=["eg", "R"], x="eta").axes
+    assert not note_marks(error) and {place[0] for place in note_marks(overlap)} == {5}
+
+    (etasweep.folder / "one.csv").write_text("1,0\n")
+    params = {
+        "data": "one.csv",
+        "activation": "linear",
+        "eta": [0.5, 1.01, 3],
+        "init_scale": [1, 2],
+        "t": 100,
+    }
+    etasweep("run", etasweep.job("lazy", model="mlp", measure="curve", params=params))
+    rows = load_frame(etasweep.folder / "lazy.h5")
+    assert rows.note.str.contains("catapult")[rows.et_theory > 1e12].all()
+    figure = plot(etasweep.folder / "lazy.h5", quantity="et", x="eta", y="init_scale")
+    assert note_marks(figure.axes[0]) == {(1.01, 1)}
+
+
 def test_they_do_not_depend_on_how_a_sweep_grew(etasweep, noted):
     etasweep.job(**JOB)
     for runs in (0, 1):

@@ -52,14 +52,16 @@ def draw(study: Study, options: Options, new_figure: Callable[..., Any] = Figure
     panels = groups(subject, plan.rows, plan.panels)
     with house_style():
         canvas = Canvas(len(plan.quantities) * len(panels), _columns(plan, len(panels)), new_figure)
+        blocks = []
         for index, quantity in enumerate(plan.quantities):
             block = canvas.axes[index * len(panels) : (index + 1) * len(panels)]
             for axes, (label, _) in zip(block, panels, strict=True):
                 axes.set_title(label if len(label) < 60 else label.replace(", ", ",\n"))
             filled = [(axes, rows) for axes, (_, rows) in zip(block, panels, strict=True)]
             draw_block(canvas, subject, plan, options, quantity, filled)
-            if not options.extrapolate:
-                canvas.point_notes = draw_notes(subject, plan, options, filled, canvas.letters)
+            blocks += [(quantity, axes, rows) for axes, rows in filled]
+        if not options.extrapolate:
+            canvas.point_notes = draw_notes(subject, plan, options, blocks, canvas.letters)
         canvas.notes = plan.notes + _unfinished(study)
         subtitle = summary(
             subject, study.table(where=options.where) if options.extrapolate else plan.rows, each

@@ -49,6 +49,11 @@ class Shading:
             norm, palette = colors.Normalize(values.min(), values.max()), "viridis"
         return Shading(quantity, name, norm, matplotlib.colormaps[palette])
 
+    def diverged(self, rows: Frame) -> Any:
+        """The rows whose cells get the colour of divergence instead."""
+        all_runs = (column(rows, self.quantity.diverged) == 1) & (self.quantity.meaning != "divergence")
+        return all_runs | (np.abs(column(rows, self.column)) > OVERFLOW)
+
     @property
     def ticks(self) -> list[float] | None:
         """Each half of a scale about 0 has a slope of its own, and so needs ticks of its own."""
@@ -124,8 +129,7 @@ def _draw_cells(axes: Axes, rows: Frame, x_edges: Any, y: Axis, shading: Shading
     y_edges = _edges(np.unique(y.positions(rows)), y.log)
     shape = (len(y_edges) - 1, len(x_edges) - 1)
     values = column(rows, shading.column).reshape(shape)
-    all_diverged = column(rows, shading.quantity.diverged).reshape(shape) == 1
-    diverged = (np.abs(values) > OVERFLOW) | (all_diverged & (shading.quantity.meaning != "divergence"))
+    diverged = shading.diverged(rows).reshape(shape)
     missing = np.isnan(values) & ~diverged
 
     def mesh(kind: str, cells: Any, **style: Any) -> None:

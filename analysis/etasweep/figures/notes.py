@@ -10,8 +10,11 @@ from matplotlib.lines import Line2D
 
 from ..study import Frame, Study, split_notes
 from .canvas import INK, Axes
+from .labels import plain
 from .lines import column
+from .maps import Shading
 from .plan import Options, Plan
+from .quantities import Quantity
 from .scales import Axis
 
 _MARKERS = ["1", "2", "3", "4"]
@@ -19,39 +22,57 @@ _MOST_MARKS = 100
 _STYLE: dict[str, Any] = {"color": INK, "linestyle": "", "markersize": 5, "markeredgewidth": 0.8}
 _OUTLINE = [patheffects.withStroke(linewidth=1.8, foreground="white")]
 
+# Two notes of the store's own; see src/store/point_note.cpp.
+_IN_THE_KEY = "runs that diverged are left out of the means"
+_ON_ERROR_BARS = "a single run gives no standard error"
+
 
 def draw_notes(
-    study: Study, plan: Plan, options: Options, panels: list[tuple[Axes, Frame]], letters: int
+    study: Study, plan: Plan, options: Options, panels: list[tuple[Quantity, Axes, Frame]], letters: int
 ) -> dict[str, Any]:
     """Marks the points with the commonest notes, and returns the legend, in lines of so many letters."""
     points = plan.rows.drop_duplicates(study.parameters)
     counts = points["note"][points["note"] != ""].map(split_notes).explode().value_counts()
-    relevant = (entry for entry in counts.items() if _concerns(study, plan, entry[0]))
-    commonest = sorted(relevant, key=lambda entry: (-entry[1], entry[0]))
+    concerned = {
+        note: [panel for panel in panels if _concerns(study, plan, note, *panel[:2])] for note in counts.index
+    }
+    commonest = sorted(filter(concerned.get, counts.index), key=lambda note: (-counts[note], note))
     legend = {}
-    for (note, count), marker in zip(commonest, _MARKERS, strict=False):
+    for note, marker in zip(commonest, _MARKERS, strict=False):
         # A mark would tell nothing if all points had it, or if a point is a whole line.
-        marked = count < len(points) and (plan.y is not None or plan.x in study.parameters)
-        for axes, rows in panels if marked else []:
+        worth_marks = counts[note] < len(points) and (plan.y is not None or plan.x in study.parameters)
+        marked = False
+        for quantity, axes, rows in concerned[note] if worth_marks else []:
             texts = [text for text in rows["note"].unique() if note in split_notes(text)]
-            noted = rows["note"].isin(texts).to_numpy() & ~(
-                column(rows, "diverged") > 0
-            )  # Those have a mark.
-            _mark(axes, study, plan, options, rows, noted, marker)
-        label = textwrap.fill(f"{count} of {len(points)} points: {note}", letters)
-        legend[label.replace("$", r"\$")] = Line2D([], [], marker=marker if marked else "", **_STYLE)
+            noted = rows["note"].isin(texts).to_numpy() & ~_shown_as_diverged(plan, quantity, rows)
+            if noted.any():
+                _mark(axes, study, plan, options, rows, noted, marker)
+                marked = True
+        label = textwrap.fill(f"{counts[note]} of {len(points)} points: {note}", letters)
+        legend[plain(label)] = Line2D([], [], marker=marker if marked else "", **_STYLE)
     if len(commonest) > len(legend):
         legend[f"and {len(commonest) - len(legend)} more in the column 'note'"] = Line2D([], [], **_STYLE)
     return legend
 
 
-def _concerns(study: Study, plan: Plan, note: str) -> bool:
-    """False for a note that lists columns or quantities, of which none is drawn."""
+def _concerns(study: Study, plan: Plan, note: str, quantity: Quantity, axes: Axes) -> bool:
+    """A note that quotes results by name is about those alone, and one that speaks of theory about that."""
+    if note == _IN_THE_KEY:
+        return False
+    if note == _ON_ERROR_BARS:
+        return bool(quantity.sem) and plan.y is None
     quantity_of = {name: study.about(name)["quantity"] for name in study.with_role("result")}
     quantity_of |= {name: name for name in quantity_of.values()}
-    listed = re.search(r"\b(?:value for|NaN in|bound in|infinite) (\w+(?:, \w+)*)", note)
-    named = {quantity_of[name] for name in listed[1].split(", ") if name in quantity_of} if listed else set()
-    return not named or any(quantity.name in named for quantity in plan.quantities)
+    if named := {quantity_of[name] for name in re.findall(r"'(\w+)'", note) if name in quantity_of}:
+        return not named.isdisjoint({quantity.name, quantity.finite})
+    has_theory = bool(quantity.theory) or any(line.get_label() == "_boundary" for line in axes.lines)
+    return has_theory or "theory" not in note.lower()
+
+
+def _shown_as_diverged(plan: Plan, quantity: Quantity, rows: Frame) -> Any:
+    """The rows that have a colour or a mark for that, which a further mark would only cover."""
+    some_runs = column(rows, quantity.diverged) > 0
+    return some_runs | Shading.of(plan.rows, quantity).diverged(rows) if plan.y else some_runs
 
 
 def _mark(

@@ -16,7 +16,8 @@ std::string why_no_sharpness(const Request& request, const Setup& setup) {
   if (std::isnan(setup.K) || request.point.choice("track_sharpness") == "never" ||
       finds_sharpness(request, setup))
     return {};
-  return "The sharpness of runs is left out where it is dear, unless the job sets track_sharpness: always.";
+  return "The 'sharpness' of runs is left out where it is costly, unless the job sets track_sharpness: "
+         "always.";
 }
 
 class MlpModel final : public Model {

@@ -60,10 +60,10 @@ void critical_theory(const Setup& setup, Values& theory) {
   // Here the two edges converge equally fast.
   const double middle = (setup.support.upper.xi + setup.support.lower.xi) / 2;
   theory.of("eta_opt")[0] = setup.critical_eta(middle) / 2;
-  if (std::isnan(setup.N)) return theory.note("There is no eta_c_finite without an N.");
+  if (std::isnan(setup.N)) return theory.note("There is no 'eta_c_finite' without an N.");
   const double finite = theory.of("eta_c_finite")[0] = mean_critical_eta(setup);
   if (std::isnan(finite))
-    return theory.note("The training set is too small for the Tracy-Widom law to give eta_c_finite.");
+    return theory.note("The training set is too small for the Tracy-Widom law to give 'eta_c_finite'.");
   note_rough_edge(setup, theory);
 }
 
@@ -83,7 +83,8 @@ void curve_theory(const Setup& setup, const std::vector<double>& times, Values& 
     et[i] = point.et;
     R[i] = point.R;
     Q[i] = point.Q;
-    if (std::isnan(point.R)) theory.note("Above the critical rate R alternates in sign, so it has no limit.");
+    if (std::isnan(point.R))
+      theory.note("Above the critical rate 'R' alternates in sign, so it has no limit.");
   }
   theory.of("eg_floor")[0] = curve.eg_floor();
 }
@@ -101,8 +102,9 @@ void stopping_theory(const Setup& setup, Values& theory, StopToken stop) {
   theory.of("t_train")[0] =
       first_time([&](double t) { return curve.excess_training_error(t) <= setup.epsilon; });
   if (std::isinf(t_early))
-    theory.note("eg has not risen by t_max, so t_early is inf and eg_early is eg at t_max.");
-  if (std::isinf(theory.of("t_train")[0])) theory.note("Training has not ended by t_max, so t_train is inf.");
+    theory.note("eg has not risen by t_max, so 't_early' is inf and 'eg_early' is eg at t_max.");
+  if (std::isinf(theory.of("t_train")[0]))
+    theory.note("Training has not ended by t_max, so 't_train' is inf.");
 }
 
 }  // namespace

@@ -40,10 +40,11 @@ std::string why_the_kernel_moves(const Setup& setup) {
 }
 
 std::string why_no_test_error(const Setup& setup) {
-  if (setup.test_examples == 0) return "There is no generalisation error without test_data.";
+  if (setup.test_examples == 0)
+    return "There is no 'eg' without test_data, so 'diverged' and 'converged' go by et.";
   const double pairs = setup.test_examples * setup.batches.examples;
   if (pairs > most_test_pairs || pairs * kernel_nanoseconds(setup) > most_kernel_nanoseconds)
-    return "There is no theory of the generalisation error for so many pairs of test and training rows.";
+    return "There is no theory of 'eg' for so many pairs of test and training rows.";
   return {};
 }
 
@@ -144,7 +145,7 @@ void write_curve(const Request& request, const Setup& setup, double sharpness, V
     theory.of("et")[time] = paths.training_error();
     if (no_test.empty()) theory.of("eg")[time] = paths.test_error();
     if (t > 0 && setup.eta > setup.edge_rate(modes->eigenvalues[0]))
-      theory.note("Above eta_lazy the infinitely wide network diverges, where a finite one may catapult.");
+      theory.note("Above eta_lazy, 'et' and 'eg' diverge at infinite width; a finite network may catapult.");
   }
 }
 

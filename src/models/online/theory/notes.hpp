@@ -1,4 +1,5 @@
-// Why a value of the theory is missing, or less than it seems.
+// Why a value of the theory is missing, or less than it seems. A note that quotes results by name is
+// about those alone, and plots of others leave it out.
 #pragma once
 
 namespace etasweep::online::notes {
@@ -45,7 +46,8 @@ inline constexpr Note long_memory =
     "The fast variables take more than N/100 examples to forget their past, so runs at this N may be far "
     "from the theory.";
 inline constexpr Note other_unit =
-    "The units have changed places to match the teacher's, so w_var and bias_var of the first are not known.";
+    "The units have changed places to match the teacher's, so 'w_var' and 'bias_var' of the first are not "
+    "known.";
 
 // Averages.
 inline constexpr Note kinked =
@@ -62,23 +64,23 @@ inline constexpr Note drifting_plateau =
 inline constexpr Note no_plateau =
     "The symmetric flow comes to no fixed point at this eta, so there is no plateau.";
 inline constexpr Note no_escape_rate =
-    "The flow is not defined all around the plateau, so it has no escape_rate.";
+    "The flow is not defined all around the plateau, so it has no 'escape_rate'.";
 inline constexpr Note escape_needs_size =
-    "The escape from a random start depends on N, so escape_time needs N.";
+    "The escape from a random start depends on N, so 'escape_time' needs N.";
 inline constexpr Note diverges_first =
-    "The student runs away to infinity before it specialises, so escape_time is inf.";
+    "The student runs away to infinity before it specialises, so 'escape_time' is inf.";
 
 // Stability.
 inline constexpr Note no_gradient = "The first layer has no gradient at this teacher, so no eta moves it.";
 inline constexpr Note no_parallel_mode =
-    "No mode within the teacher's span changes the output, so there is no lambda_par.";
+    "No mode within the teacher's span changes the output, so there is no 'lambda_par'.";
 inline constexpr Note fast_unstable =
     "The fast variables diverge by themselves at any eta, so there is no best rate and lambda has no finite "
     "spectrum.";
 inline constexpr Note short_horizon =
     "The horizon is too short for the slowest mode, so a run's rate may be off and chance may decide its "
     "sign. Raise horizon.";
-inline constexpr Note top_mode_only = "lambda lists only the top eigenvalue of a network this wide.";
+inline constexpr Note top_mode_only = "'lambda' lists only the top eigenvalue of a network this wide.";
 inline constexpr Note one_of_many =
     "The student can equal the teacher in many ways. This is the one that slow learning reaches from a "
     "typical start.";

@@ -158,7 +158,7 @@ Curve mean_errors(const Request& request, const Setup& setup, StopToken stop) {
 
 void curve_theory(const Request& request, const Setup& setup, Values& theory, StopToken stop) {
   const bool has_eg = setup.source != Source::file || setup.test_examples > 0;
-  if (!has_eg) theory.note("There is no eg without test_data, so diverged and converged go by et.");
+  if (!has_eg) theory.note("There is no 'eg' without test_data, so 'diverged' and 'converged' go by et.");
   if (setup.last_time > request.point["t_runs"])
     theory.note("Runs end at t_runs, and later times have theory alone.");
   if (const std::string reason = setup.why_no_theory(); !reason.empty()) return theory.note(reason);
