@@ -2,8 +2,9 @@
 //
 // The nearest sites that are clearly higher than the best one bracket it. That serves for a theory, a kink
 // and a cliff, but near a smooth minimum it would take 16 times the runs to halve the bracket. There the
-// slope comes from a quartic, over the widest window in which a cubic would still do: the term that is too
-// small to be seen is fitted all the same, and the bias is left to the one after it.
+// slope comes from a quintic, over the widest window in which a cubic would still do: the terms that are too
+// small to be seen are fitted all the same, and the bias is left to those after them. Noise can hide a kink,
+// which a polynomial would misplace, so the interval also takes in the vertex of two lines while they fit.
 #include <algorithm>
 
 #include "strategy/local_fit.hpp"
@@ -13,10 +14,11 @@ namespace etasweep::strategy {
 namespace {
 
 // Above 1.96, since the window is chosen by the same runs, and the search ends when it happens to look good.
-constexpr double z_of_slope = 2.21;
+constexpr double z_of_slope = 2.03;
 
-constexpr double higher_z = 3.5;
+constexpr double higher_z = 4.5;  // It is tested at every site in every round, and a false bracket stays.
 constexpr double hump_z = 5;
+constexpr double followed_curvature_z = 6;
 constexpr double trusted_curvature_z = 12;  // With less, a lopsided kink could pass for a parabola.
 constexpr double window_ratio = 0.8;
 constexpr std::size_t least_fitted_sites = 9;
@@ -129,9 +131,12 @@ class Extremum final : public Method {
     const double centre = centre_ > left_->u && centre_ < right_->u ? centre_ : best_->u;
     double reach = std::max(centre - first->u, last->u - centre) * 1.001;
     for (bool is_widest = true, narrowed = false; reach > 1e-12; reach *= window_ratio, is_widest = false) {
-      LocalFit fit(*line_, {std::max(centre - reach, first->u), std::min(centre + reach, last->u)}, 4);
+      LocalFit fit(*line_, {std::max(centre - reach, first->u), std::min(centre + reach, last->u)},
+                   LocalFit::most_degree);
       if (fit.size() < least_fitted_sites) break;
-      const bool fits = fit.misfit() < 2.5 && std::abs(fit.z_of_degree(4)) < (narrowed ? 3 : 2.5);
+      const double beyond_cubic = std::hypot(fit.z_of_degree(4), fit.z_of_degree(5), fit.z_of_degree(6));
+      const bool fits = fit.misfit() < 2.5 && beyond_cubic * beyond_cubic < (narrowed ? 12 : 9);
+      fit.lower_to(5);
       // A window that only just passes is biased, so the next one is taken.
       if (fits && (is_widest || narrowed)) return fit;
       narrowed = fits;
@@ -150,29 +155,29 @@ class Extremum final : public Method {
 
   std::optional<Result> follow(const LocalFit& fit) {
     const auto [first, last] = fit.window();
-    const double from = std::max(first, left_->u - (right_->u - left_->u) / 4);
-    const double to = std::min(last, right_->u + (right_->u - left_->u) / 4);
-    const std::optional<double> root = fit.root(1, from, to);
-    if (!root || fit.at(from, 1).value > 0 || fit.z_of_degree(2) < trusted_curvature_z) return std::nullopt;
+    const std::optional<double> root = fit.lowest();
+    if (!root || fit.z_of_degree(2) < followed_curvature_z) return std::nullopt;
     std::optional<double> low = fit.bound(1, *root, first, z_of_slope);
     std::optional<double> high = fit.bound(1, *root, last, z_of_slope);
     if (!low || !high) return std::nullopt;
-    if (const std::optional<double> kink = fit.kink(first, last)) {
-      const double half_width = (*high - *low) / 2;
-      low = std::min(*low, *kink - half_width);
-      high = std::max(*high, *kink + half_width);
+    if (const auto kink = fit.kink(z_of_slope)) {
+      low = std::min(*low, kink->low);
+      high = std::max(*high, kink->high);
     }
 
-    // Most runs go half-way out, where they say most about the slope in the middle. The places differ from
-    // round to round, so that a misfit can show.
+    // Most runs go half-way out, where they say most about the slope in the middle; the innermost tell a kink
+    // from a curve. The places differ from round to round, so that a misfit can show.
     centre_ = *root;
-    const double runs = round_runs(fit.runs() / 14);
+    const double runs = round_runs(fit.runs() / 16);
     const double stretch = 1 - 0.06 * (round_ % 4);
     for (const double reach : {first - centre_, last - centre_}) {
-      for (const auto& [place, share] : {std::pair(0.99, 1), std::pair(0.55, 2), std::pair(0.2, 1)})
+      for (const auto& [place, share] :
+           {std::pair(0.99, 1), std::pair(0.75, 1), std::pair(0.45, 2), std::pair(0.15, 1)})
         line_->ask(centre_ + reach * place * stretch, std::abs(reach) / 4, share * runs);
     }
     if (line_->asked().empty()) return std::nullopt;
+    if (fit.z_of_degree(2) < trusted_curvature_z)
+      return bracketed(std::clamp(*root, left_->u, right_->u), Remark::none);
     return line_->result(*root, *low, *high, line_->is_narrow(*low, *high) ? success() : Outcome::searching);
   }
 

@@ -147,8 +147,16 @@ void Line::make_sites() {
     site.variance = binary_ ? share * (1 - share)
                             : (site.squares + borrowed_runs * usual) / (site.count - 1 + borrowed_runs);
   }
-  if (goal_.aim != Aim::maximum) return;
-  for (Site& site : sites_) site.mean = std::isfinite(site.mean) ? -site.mean : not_a_number;
+  if (goal_.aim == Aim::crossing) return;
+  for (Site& site : sites_) {
+    // This angle has its extrema where the fraction has, and a variance that is known and the same
+    // everywhere.
+    if (binary_ && std::isfinite(site.mean)) {
+      site.mean = std::asin(std::sqrt((site.mean * site.count + 0.375) / (site.count + 0.75)));
+      site.variance = site.count / (4 * site.count + 2);
+    }
+    if (goal_.aim == Aim::maximum) site.mean = std::isfinite(site.mean) ? -site.mean : not_a_number;
+  }
 }
 
 }  // namespace etasweep::strategy

@@ -131,6 +131,19 @@ std::optional<double> LocalFit::root(int order, double from, double to) const {
   return turning_point(from, to, [&](double u) { return is_positive(u) == at_start; });
 }
 
+std::optional<double> LocalFit::lowest() const {
+  constexpr int steps = 32;
+  const auto place = [&](int step) { return std::lerp(window_.low, window_.high, 1.0 * step / steps); };
+  int best = 0;
+  double least = infinity;
+  for (int step = 0; step <= steps; ++step) {
+    const double height = curve(basis_at(place(step), 0));
+    if (height < least) best = step;
+    least = std::min(least, height);
+  }
+  return root(1, place(std::max(best - 1, 0)), place(std::min(best + 1, steps)));
+}
+
 std::optional<double> LocalFit::bound(int order, double root, double limit, double z) const {
   const auto is_plausible = [&](double u) { return !(std::abs(at(u, order).z()) > z); };
   constexpr int steps = 8;
@@ -142,13 +155,13 @@ std::optional<double> LocalFit::bound(int order, double root, double limit, doub
 }
 
 // Two lines are one line plus a multiple of |u - vertex|, which is fitted to what the one line leaves.
-std::optional<double> LocalFit::kink(double from, double to) const {
-  constexpr int places = 48;
-  constexpr double allowance = 2;
-  double least = chi2_ + allowance;
-  std::optional<double> best;
-  for (int i = 0; i <= places; ++i) {
-    const double vertex = from + (to - from) * i / places;
+std::optional<LocalFit::Window> LocalFit::kink(double z) const {
+  constexpr int places = 96;
+  constexpr double allowance = 9.5;  // The 95% point of χ² with four degrees of freedom.
+  const double step = (window_.high - window_.low) / places;
+  std::array<double, places> chi2{};
+  for (int i = 0; i < places; ++i) {
+    const double vertex = window_.low + (i + 0.5) * step;
     double left_over = 0;
     double overlap = 0;
     double norm = 0;
@@ -162,12 +175,17 @@ std::optional<double> LocalFit::kink(double from, double to) const {
       for (const int k : {0, 1}) in_line[k] += term.weight * bend * term.basis[k];
     }
     for (const int k : {0, 1}) norm -= in_line[k] * in_line[k] / norms_[k];
-    const double chi2 = left_over - overlap * overlap / norm;
-    if (!(chi2 < least)) continue;
-    least = chi2;
-    best = vertex;
+    chi2[i] = left_over - (overlap > 0 && norm > 0 ? overlap * overlap / norm : 0);
   }
-  return best;
+  const double least = std::ranges::min(chi2);
+  if (!(least < chi2_ + allowance)) return std::nullopt;
+  Window plausible{.low = infinity, .high = -infinity};
+  for (int i = 0; i < places; ++i) {
+    if (chi2[i] > least + z * z) continue;
+    plausible.low = std::min(plausible.low, window_.low + i * step);
+    plausible.high = window_.low + (i + 1) * step;
+  }
+  return plausible;
 }
 
 }  // namespace etasweep::strategy

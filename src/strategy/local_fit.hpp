@@ -1,6 +1,7 @@
 // A polynomial through the sites of a window, by weighted least squares.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <vector>
@@ -13,7 +14,7 @@ namespace etasweep::strategy {
 /// can be tested by itself.
 class LocalFit {
  public:
-  static constexpr int most_degree = 4;
+  static constexpr int most_degree = 6;
 
   struct Window {
     double low = 0;
@@ -30,6 +31,9 @@ class LocalFit {
   /// Of the finite means, less `level`. With `logistic` it is of their logits, by maximum likelihood. The
   /// degree is lowered to what the sites can fix.
   LocalFit(const Line& line, Window window, int degree, double level = 0, bool logistic = false);
+
+  /// Drops the higher terms, which leaves the fit of that degree.
+  void lower_to(int degree) { degree_ = std::min(degree_, degree); }
 
   Window window() const { return window_; }
   std::size_t size() const { return terms_.size(); }
@@ -50,11 +54,15 @@ class LocalFit {
   /// Where the curve or its slope passes through 0 between two places, if it does.
   std::optional<double> root(int order, double from, double to) const;
 
+  /// Where the curve is lowest, unless that is at an end of the window.
+  std::optional<double> lowest() const;
+
   /// The first place on the way from the root to `limit` at which it is `z` errors from 0 (Fieller).
   std::optional<double> bound(int order, double root, double limit, double z) const;
 
-  /// Where two straight lines meet, between `from` and `to`, if they fit about as well as the polynomial.
-  std::optional<double> kink(double from, double to) const;
+  /// Where two straight lines may meet at a minimum, within `z` errors, unless they fit clearly worse than
+  /// the polynomial.
+  std::optional<Window> kink(double z) const;
 
  private:
   using Basis = std::array<double, most_degree + 1>;

@@ -82,7 +82,12 @@ TEST_CASE("the interval of a lopsided minimum is calibrated") {
   calibrate(goal_of(Aim::minimum, 0, 0.01), gaussian([](double d) { return std::exp(5 * d) - 5 * d; }, 0.2));
 }
 
-TEST_CASE("intervals are calibrated for many shapes", "[.slow]") {
+TEST_CASE("the intervals of a fraction's peak and of a lopsided kink are calibrated") {
+  calibrate(goal_of(Aim::maximum, 0, 0.01), bernoulli([](double d) { return 0.6 / (1 + d * d / 0.03); }));
+  calibrate(goal_of(Aim::minimum, 0, 0.01), gaussian([](double d) { return d > 0 ? 10 * d : -d; }, 0.1));
+}
+
+TEST_CASE("intervals are calibrated for many crossings", "[.slow]") {
   const auto show = [](const char* shape, const Tally& tally, double least_runs = 0) {
     WARN(shape << ": coverage " << tally.coverage << ", runs " << tally.runs << ", bound " << least_runs);
     if (least_runs > 0) CHECK(tally.runs < 4 * least_runs);
@@ -101,18 +106,31 @@ TEST_CASE("intervals are calibrated for many shapes", "[.slow]") {
          cramer_rao_runs(0.1, 0.09 / 0.04, tolerance));
     show("exponential", calibrate(crossing(1), gaussian([](double d) { return std::exp(-7 * d); }, 0.5)));
   }
-  for (const double tolerance : {0.01, 0.002}) {
-    const SearchGoal least = goal_of(Aim::minimum, 0, tolerance);
-    show("parabola", calibrate(least, gaussian([](double d) { return 3 * d * d; }, 0.1)));
-    show("lopsided", calibrate(least, gaussian([](double d) { return std::exp(5 * d) - 5 * d; }, 0.2)));
-  }
 }
 
-// A known shortfall, which docs/adaptive.md states.
-TEST_CASE("the interval of a fraction's peak is calibrated", "[.slow][!mayfail]") {
-  for (const double tolerance : {0.01, 0.002}) {
-    calibrate(goal_of(Aim::maximum, 0, tolerance),
-              bernoulli([](double d) { return 0.8 * std::exp(-d * d / 0.05); }));
+TEST_CASE("intervals are calibrated for many extrema", "[.slow]") {
+  struct Shape {
+    const char* name;
+    Aim aim;
+    Column column;
+  };
+  const auto plateau = [](double d) { return logistic(0.05)(0.15 + d) * logistic(0.05)(0.15 - d); };
+  const std::vector<Shape> shapes = {
+      {"parabola", Aim::minimum, gaussian([](double d) { return 3 * d * d; }, 0.1)},
+      {"lopsided", Aim::minimum, gaussian([](double d) { return std::exp(5 * d) - 5 * d; }, 0.2)},
+      {"cosh", Aim::minimum, gaussian([](double d) { return std::cosh(6 * d); }, 0.3)},
+      {"funnel", Aim::minimum, gaussian([](double d) { return std::log1p(50 * d * d); }, 0.4)},
+      {"kink", Aim::minimum, gaussian([](double d) { return d > 0 ? d : -5 * d; }, 0.3)},
+      {"ridge", Aim::maximum, gaussian([](double d) { return d > 0 ? -2 * d : d; }, 0.05)},
+      {"peak of a fraction", Aim::maximum, bernoulli([](double d) { return 0.8 * std::exp(-d * d / 0.05); })},
+      {"plateau of a fraction", Aim::maximum, bernoulli(plateau)},
+      {"dip of a fraction", Aim::minimum, bernoulli([](double d) { return 0.95 - 0.045 / (d * d + 0.05); })}};
+  for (const auto& [name, aim, column] : shapes) {
+    for (const double tolerance : {0.01, 0.002}) {
+      INFO(name << " to " << tolerance);
+      const Tally tally = calibrate(goal_of(aim, 0, tolerance), column);
+      WARN("coverage " << tally.coverage << ", runs " << tally.runs);
+    }
   }
 }
 
