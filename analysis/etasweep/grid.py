@@ -98,7 +98,33 @@ def as_grid(study: Study, chosen: Sequence[str] | None = None) -> Dataset:
     coords = {name: coordinate(name) for name in study.parameters}
     coords |= {name: study.data.variables[name] for name in study.with_role("dimension") if name != "point"}
     columns = {name: on_grid(study.data.variables[name]) for name in study.data.data_vars}
+    if study.searches is not None:
+        columns |= _findings(study.searches, study.over[0], points, axes)
     return xr.Dataset(columns, coords, study.data.attrs)
+
+
+def _findings(searches: Study, over: str, points: Frame, axes: dict[str, Any]) -> dict[str, Any]:
+    """What the searches of these points found, over the dimensions that tell them apart."""
+    keys = [*searches.parameters, "_all"]  # A model may have no other parameter.
+    links = points.assign(_all=0, _point=range(len(points)))[[*keys, "_point"]]
+    links = links.merge(
+        searches.points().assign(_search=range(searches.data.sizes["point"]), _all=0), on=keys
+    )
+    dims = [name for name in axes if name in keys]
+    if distinct(links, [*dims, "_all"]) < distinct(links, keys):
+        dims = list(axes)
+    shape = tuple(len(axes[name][0]) for name in dims)
+    places = [axes[name][1][links["_point"]] for name in dims]
+    cells = np.ravel_multi_index(places, shape) if dims else np.zeros(len(links), int)
+
+    def on_grid(variable: Any) -> Any:
+        values = _scatter(variable.values[links["_search"]], cells, math.prod(shape))
+        return dims, values.reshape(shape), variable.attrs
+
+    return {
+        f"{over}_found" if name == over else name: on_grid(searches.data.variables[name])
+        for name in searches.with_role("result")
+    }
 
 
 def _scatter(values: Any, cells: Any, count: int) -> Any:

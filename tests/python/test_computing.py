@@ -77,6 +77,44 @@ def test_a_function_is_a_model_with_its_globals_and_closure():
         package.run(**keys, runs=500, archive="a.h5")
 
 
+def test_a_search_returns_what_it_found_beside_its_probes():
+    def draw(rng, eta: float, root: float):
+        return {"x": eta - root + 0.1 * rng.normal()}
+
+    search = {"over": "eta", "from": 0, "to": 1, "for": "x_mean = 0", "tolerance": 0.01}
+    keys = {"model": draw, "quantities": ["x"], "runs": 1000, "params": {"root": [0.3, 0.6, 2]}}
+    data = package.run(**keys, search=search, archive="a.h5")
+    assert data.eta_found.dims == ("root",) and set(data.x_mean.dims) == {"eta", "root"}
+    assert list(data.outcome.values) == ["found", "found", "outside"]
+    np.testing.assert_allclose(data.eta_found, [0.3, 0.6, np.nan], atol=0.02)  # Four standard errors.
+    np.testing.assert_array_equal(data.eta_low, package.found("a.h5")["eta_low"])
+    assert package.load("a.h5", where="root=0.6").eta_high.item() == data.eta_high.sel(root=0.6)
+    assert package.load("a.h5", where="eta=1").eta_found.equals(data.eta_found.assign_coords(eta=1))
+    data.to_netcdf("a.nc")
+
+    alone = package.run(model=lambda eta: {"x": eta - 0.4}, quantities=["x"], runs=1, search=search)
+    assert alone.eta_found.item() == pytest.approx(0.4, abs=0.01)
+
+
+def test_refinement_precision_and_limits_work_for_a_function():
+    def draw(rng, a: float, b: float, N: int):
+        return {"x": a + b - 0.9 + 1 / N + 0.01 * rng.normal()}
+
+    data = package.run(
+        model=draw,
+        quantities=["x"],
+        runs=4096,
+        precision={"x": 0.001},
+        refine={"over": ["a", "b"], "by": "x_mean = 0", "levels": 1},
+        params={"a": [0, 1], "b": [0, 1], "N": [8, 16, 32]},
+        archive="a.h5",
+    )
+    assert dict(data.sizes) == {"a": 3, "b": 3, "N": 3}
+    assert (data.x_sem <= 0.001).all() and (data.runs <= 256).all()
+    limits = package.extrapolate("a.h5", over="N", exponent=1, where=["a=0.5", "b=0.5"])
+    assert abs(limits["limit"].item() - 0.1) < 4 * limits["limit_sem"].item() < 0.01
+
+
 def test_a_function_is_known_again_in_another_interpreter(etasweep):
     script = """
 import etasweep, numpy as np
