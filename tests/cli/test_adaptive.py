@@ -223,6 +223,24 @@ def test_a_budget_ends_a_search_and_a_larger_one_goes_on(etasweep):
     assert etasweep.rows("job.h5", "--found")[0]["outcome"] == "found"
 
 
+def test_a_search_whose_probe_fails_says_so_and_goes_on_when_it_no_longer_does(etasweep):
+    (etasweep.folder / "line.py").write_text(
+        "import os\n"
+        "QUANTITIES = {'x': 'a line'}\n"
+        "def simulate(rng, eta: float, root: float):\n"
+        "    assert os.path.exists('mended') or not 0.26 < eta < 0.33\n"
+        "    return {'x': eta - root + 0.05 * rng.normal()}\n"
+    )
+    search = {"over": "eta", "from": 0, "to": 1, "for": "x_mean = 0", "tolerance": 0.005}
+    job = etasweep.job(model="line.py", runs=256, search=search, params={"root": [0.3, 0.8]})
+    etasweep("run", job, status=1)
+    assert [row["outcome"] for row in etasweep.rows("job.h5", "--found")] == ["failed", "found"]
+    (etasweep.folder / "mended").touch()
+    etasweep("run", job)
+    etasweep("run", job, "-o", "unbroken.h5")
+    assert stored_bits(etasweep.folder / "job.h5") == stored_bits(etasweep.folder / "unbroken.h5")
+
+
 def test_precision_takes_the_first_power_of_two_that_is_enough(etasweep):
     keys = {"model": "batch", "measure": "critical", "params": {"alpha": [1, 3], "N": [5, 40, 2000]}}
     done = etasweep("run", etasweep.job(**keys, runs=5000, precision={"eta_c": "0.2%"}))

@@ -76,6 +76,24 @@ def array_task_requeued_alone(user):
     assert job.restarts() == [0, 1]
 
 
+def searches_requeued(user, shards):
+    search = {"over": "x", "from": -1, "to": 2, "for": "y_mean = 0.3", "tolerance": 0.05}
+    user.gate.keys |= {"search": search, "params": {"slope": [1, 2, 3, 4, 5, 6]}}
+    job = user.submit(user.gate.keys, *(["--array", shards, "--ntasks", 1] if shards else []))
+    if shards:
+        work = wait_until(lambda: list(user.folder.glob("*.slurm/*/")), "the array has begun")[0]
+        user.wait_for_work(work / f"shard-1-of-{shards}.h5")
+    else:
+        user.wait_for_work()
+    job.warn("_1" if shards else "")
+    job.wait_for_words("requeueing")
+    user.let_it_finish(job)
+    assert job.restarts() == ([0, 1] if shards else [1])
+    user.etasweep("run", "job.yaml", "-o", "local.h5", "--threads", 1)
+    assert user.etasweep.csv(user.archive, "--found") == user.etasweep.csv("local.h5", "--found")
+    assert [row["outcome"] for row in user.etasweep.rows(user.archive, "--found")] == ["found"] * 6
+
+
 def array_goes_on_after_a_failed_shard(user):
     fault = "((SLURM_ARRAY_TASK_ID == 0)) || launcher=(false)"
     script = user.call_submit(SHORT, "--array", 2, "--dry-run").stdout
@@ -155,6 +173,8 @@ SCENARIOS = (
         "limit_under_mpirun": partial(requeued_at_the_limit_itself, launcher=MPIRUN),
         "three_nodes_under_srun": partial(three_nodes, launcher=SRUN),
         "three_nodes_under_mpirun": partial(three_nodes, launcher=MPIRUN),
+        "searches_requeued": partial(searches_requeued, shards=0),
+        "searches_requeued_in_an_array": partial(searches_requeued, shards=2),
     }
     | {
         scenario.__name__: scenario

@@ -15,11 +15,11 @@ class Gate:
             QUANTITIES = {{"y": "a draw"}}
             TALLY = os.open({str(self.tally)!r}, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 
-            def simulate(rng, x: float):
+            def simulate(rng, x: float, slope=1.0):
                 if not os.path.exists({str(self.marker)!r}):
                     time.sleep(0.2)
                 os.write(TALLY, b".")
-                return {{"y": x + rng.normal()}}
+                return {{"y": slope * x + rng.normal()}}
         """
         model.write_text(textwrap.dedent(source))
         self.keys = {"name": "sweep", "model": str(model), "runs": runs, "params": {"x": [1, 2]}}
