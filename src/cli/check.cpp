@@ -24,8 +24,9 @@ struct Held {
   double total = 0;
 };
 
-// A column that would hold nothing but NaN takes no room, and nor does much padding.
-double study_bytes(const StudyState& study) {
+// A column that would hold nothing but NaN takes no room, and nor does much padding. Each point stands for
+// `repeats` like it.
+double study_bytes(const StudyState& study, double repeats = 1) {
   const StudyHeader& header = study.header;
   const std::vector<Column> columns = result_columns(header);
   std::vector<Held> held(columns.size());
@@ -64,7 +65,7 @@ double study_bytes(const StudyState& study) {
     per_point += is_dense ? values * value_bytes : mean * value_bytes + sparse_row_bytes;
   }
   const double scales = static_cast<double>(header.times.size()) + (header.keeps("runs") ? most_runs : 0);
-  return per_point * points + 8 * scales + datasets * dataset_overhead;
+  return per_point * points * repeats + 8 * scales + datasets * dataset_overhead;
 }
 
 // Enough tasks to be done in about half an hour, as far as the work divides; and twice the time expected.
@@ -88,8 +89,8 @@ double rehearsed_bytes(Study study, const Rehearsal& rehearsal) {
   study.adaptation = nullptr;
   StudyState units(study.header);
   units.apply(make_plan({}, study, {}), false);
-  const double empty = study_bytes(StudyState(study.header));
-  return (study_bytes(units) - empty) * rehearsal.points / static_cast<double>(study.points.size());
+  const double repeats = rehearsal.points / static_cast<double>(study.points.size());
+  return study_bytes(units, repeats) - study_bytes(units, 0);
 }
 
 int check_job(const Arguments& arguments) {
@@ -98,7 +99,7 @@ int check_job(const Arguments& arguments) {
   Catalog catalog = load_catalog(ArchivePaths(archive), all_models());
   for (Study& study : studies) adopt_stored_values(catalog, study);
   refuse_conflicts(catalog, studies, archive);
-  const MemoryNeed memory = MemoryNeed::of(studies, archive);
+  MemoryNeed memory = MemoryNeed::of(studies, archive);
   memory.require_room_for(1);
 
   std::vector<PendingPlan> pending_plans;
@@ -109,6 +110,7 @@ int check_job(const Arguments& arguments) {
     if (study.adaptation) {
       const Rehearsal& rehearsal = rehearsals[plan.number] =
           rehearse(take_up(catalog, plan, study), all_models());
+      memory.add_chosen_points(rehearsal.points);
       texts.push_back(introduction(study) + earlier_times_note(plan) + describe_rehearsal(rehearsal));
       pending_plans.push_back({std::move(plan)});
       continue;

@@ -23,7 +23,9 @@ constexpr double point_bytes = 80;   // Its state, its plan and its theory's pla
 constexpr double runs_bytes = 40;    // The places of its blocks.
 constexpr double column_bytes = 12;  // For each parameter that varies, in the job, the plan and the catalog.
 constexpr double level_bytes = 64;   // For each distinct value of one.
-constexpr double expansion_share = 0.3;  // Of those, for the points of other shards.
+constexpr double expansion_share = 0.3;     // Of those, for the points of other shards.
+constexpr double chosen_point_bytes = 340;  // All of those, and what its strategy keeps of it.
+constexpr double least_row_bytes = 500;
 constexpr double most_batch_bytes = 30e6;
 constexpr double stack_bytes = 8 << 20;
 constexpr double other_threads = 4;
@@ -142,7 +144,8 @@ MemoryNeed MemoryNeed::of(const std::vector<Study>& studies, const std::string& 
         largest = merging;
         const double row_bytes = row_bytes_of(request, runs);
         // The copies of one point's row are those of its merging.
-        const double other_rows = (4 * row_bytes + 500) * static_cast<double>(study.points.size() - 1);
+        const double other_rows =
+            (4 * row_bytes + least_row_bytes) * static_cast<double>(study.points.size() - 1);
         need.batch_bytes_ = std::max({need.batch_bytes_, row_bytes + std::min(other_rows, most_batch_bytes)});
       }
       if (std::max(task, merging) > most)
@@ -158,6 +161,12 @@ MemoryNeed MemoryNeed::of(const std::vector<Study>& studies, const std::string& 
   sizes.resize(tables_held);
   need.table_bytes_ = std::accumulate(sizes.begin(), sizes.end(), 0.0);
   return need;
+}
+
+void MemoryNeed::add_chosen_points(double points) {
+  points_ += points;
+  index_bytes_ += points * chosen_point_bytes;
+  batch_bytes_ = std::max(batch_bytes_, std::min(points * least_row_bytes, most_batch_bytes));
 }
 
 double MemoryNeed::rank_bytes(std::size_t threads) const {

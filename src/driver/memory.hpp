@@ -18,6 +18,9 @@ class MemoryNeed {
   /// `studies` must outlive the result.
   static MemoryNeed of(const std::vector<Study>& studies, const std::string& archive, std::size_t shards = 1);
 
+  /// Adds the points that a study's searches or refinement are expected to choose.
+  void add_chosen_points(double points);
+
   /// The peak of the process that reads the job and publishes, with so many computing threads.
   double master_bytes(std::size_t threads) const;
 
