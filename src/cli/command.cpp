@@ -96,9 +96,9 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
 }
 
 std::string help_text(const Command& command) {
-  std::string text =
-      fmt::format("Usage: etasweep {} {}{}\n\n{}.\n\nOptions:\n", command.name, command.operands,
-                  command.options.empty() ? "" : " [OPTION]...", command.summary);
+  std::string text = fmt::format("Usage: etasweep {}{}{}{}\n\n{}.\n\nOptions:\n", command.name,
+                                 command.operands.empty() ? "" : " ", command.operands,
+                                 command.options.empty() ? "" : " [OPTION]...", command.summary);
   for (const Option& option : command.options) {
     const std::string letter = option.letter != 0 ? fmt::format("-{},", option.letter) : "";
     text += fmt::format("  {:3} {:24} {}\n", letter, "--" + option.name + " " + option.value, option.help);

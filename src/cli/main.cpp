@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <stdio_ext.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <exception>
@@ -35,8 +36,10 @@ std::string overview() {
       "Usage: etasweep COMMAND [ARGUMENT]...\n\n"
       "Exact theory and simulation ensembles of learning dynamics, swept over parameter "
       "grids.\n\nCommands:\n";
+  std::size_t width = 0;
+  for (const Command& command : all_commands()) width = std::max(width, command.name.size());
   for (const Command& command : all_commands())
-    text += fmt::format("  {:10} {}\n", command.name, command.summary);
+    text += fmt::format("  {:{}}  {}\n", command.name, width, command.summary);
   return text +
          "\nExamples:\n"
          "  etasweep run jobs/batch_phase.yaml\n"

@@ -103,6 +103,14 @@ def commands_of(etasweep):
     return [word for word in completions(etasweep, "") if not word.startswith("-")]
 
 
+def test_the_help_is_aligned(etasweep):
+    commands = commands_of(etasweep)
+    starts = re.findall(rf"^  (?:{'|'.join(commands)}) +", etasweep("--help").stdout, re.MULTILINE)
+    assert len(starts) == len(commands) and len(set(map(len, starts))) == 1
+    for command in commands:
+        assert etasweep(command, "--help").stdout.splitlines()[0].split(" ").count("") == 0
+
+
 def test_completion_offers_every_command_and_option(etasweep):
     listed = etasweep("nothing", status=2).stderr.split("the commands are ")[1]
     assert commands_of(etasweep) == sorted(listed.strip().split(", "))

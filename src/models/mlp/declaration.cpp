@@ -96,6 +96,8 @@ std::vector<Parameter> reading_parameters() {
 std::vector<Parameter> declared_parameters() {
   std::vector<Parameter> parameters = training::training_parameters(not_a_number);
   parameters[find_parameter(parameters, "eta")].measures = {"curve"};
+  parameters[find_parameter(parameters, "batch_size")].description +=
+      "; without it all, or 1 if they are fresh";
   std::ranges::move(network_parameters(), std::back_inserter(parameters));
   std::ranges::move(reading_parameters(), std::back_inserter(parameters));
   return parameters;
