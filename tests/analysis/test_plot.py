@@ -10,6 +10,7 @@ import pytest
 from etasweep import InputError, load, plot
 from etasweep.archive import read_study
 from etasweep.command_line import main
+from etasweep.figures.canvas import Canvas
 from etasweep.figures.draw import draw
 from etasweep.figures.plan import Options
 
@@ -44,6 +45,20 @@ def test_a_phase_diagram_has_the_measured_cells_and_the_true_boundary(small_arch
     boundary, note = legend(canvas)
     assert boundary == "theoretical boundary" and "points: The Tracy-Widom law" in note
     assert marks(canvas.axes[0], "note")
+
+
+@pytest.mark.parametrize(("sizes", "own"), [([16, 32, 64, 128], True), ([10, 11, 100, 1000], False)])
+def test_a_few_evenly_spaced_sizes_are_the_ticks(etasweep, sizes, own):
+    etasweep("run", etasweep.job(model="batch", measure="critical", params={"alpha": 1, "N": sizes}))
+    axes = plot(etasweep.folder / "job.h5", x="N", log="N").axes[0]
+    assert (list(axes.get_xticks()) == sizes) == own
+
+
+def test_a_long_subtitle_breaks_between_settings():
+    subtitle = ", ".join(f"{'x' * length} = 1" for length in range(1, 30))
+    lines = [text.get_text() for text in Canvas(1).finish("", subtitle).figure.texts]
+    assert len(lines) > 3 and " ".join(lines) == subtitle
+    assert all(line.endswith(",") for line in lines[:-1])
 
 
 def test_swapped_axes_turn_the_boundary_too(small_archive):

@@ -102,6 +102,11 @@ _KEY: dict[str, tuple[str, Callable[[], Any]]] = {
 }
 
 
+def _wrap_settings(text: str, letters: int) -> list[str]:
+    """Lines that do not break within "name = value"."""
+    return [line.replace("\0", " ") for line in textwrap.wrap(text.replace(" = ", "\0=\0"), letters)]
+
+
 class Canvas:
     """Draw on `axes`, put the series into `legend`, and then call `finish`."""
 
@@ -121,7 +126,7 @@ class Canvas:
         """Adds the legend and the headings, which are plain text, and makes room for them."""
         headings = [(line, 12, "bold") for line in textwrap.wrap(title, int(self._width * 9))]
         for text in (subtitle, "; ".join(self.notes)):
-            headings += [(line, 9, "normal") for line in textwrap.wrap(text, int(self._width * 14))]
+            headings += [(line, 9, "normal") for line in _wrap_settings(text, int(self._width * 14))]
         top = sum(size / 50 for _, size, _ in headings) + 0.1
         bottom = 0.03
         for entries in (self.point_notes, self._key(), self.legend):

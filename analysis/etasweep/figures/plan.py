@@ -92,7 +92,8 @@ def make_plan(study: Study, options: Options) -> Plan:
     )
     free = {name: distinct(rows, [name]) for name in leaders if name not in named}
     x, y = _choose_axes(study, rows, options, {name: free[name] for name in free if name not in further})
-    plan = Plan(rows, asked or _usual_quantities(study, rows, is_map=y is not None), x, y)
+    asked = asked or _usual_quantities(study, rows, is_map=y is not None, over_time=study.time in (x, y))
+    plan = Plan(rows, asked, x, y)
     plan.lines, plan.panels = list(options.lines), list(options.panels)
     place_the_rest(study, plan, [name for name in free if name not in (x, y)])
     for placed in (plan.lines, plan.panels):
@@ -157,7 +158,7 @@ def _choose_axes(study: Study, rows: Frame, options: Options, free: dict[str, in
     return x, others[0] if is_phase_diagram or free[others[0]] > MOST_LINES else None
 
 
-def _usual_quantities(study: Study, rows: Frame, *, is_map: bool) -> list[Quantity]:
+def _usual_quantities(study: Study, rows: Frame, *, is_map: bool, over_time: bool) -> list[Quantity]:
     known = [each for each in quantities(study).values() if set(each.columns) <= set(rows)]
 
     def meaning(word: str) -> list[Quantity]:
@@ -172,6 +173,8 @@ def _usual_quantities(study: Study, rows: Frame, *, is_map: bool) -> list[Quanti
     )
     present = (meaning("probability") if is_map else []) + present or known
     filled = [each for each in present if each.has_values(rows)] or present
+    if over_time:
+        filled = [each for each in filled if study.time in study.data[each.columns[0]].dims] or filled
     return filled[: 1 if is_map else 4]
 
 

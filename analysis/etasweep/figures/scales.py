@@ -11,6 +11,8 @@ from ..study import Frame, Study
 from .canvas import Axes
 from .labels import axis_label, plain, value_text
 
+_MOST_OWN_TICKS = 8
+
 
 def finite(values: Any) -> Any:
     values = np.asarray(values, float)
@@ -102,5 +104,15 @@ class Axis:
             getattr(axes, f"set_{which}lim")(-0.5, len(self.words) - 0.5)
         elif self.log:
             use_log_scale(axes, which, self.values)
+            if self._has_few_short_values():
+                axis.set_ticks(self.values, [f"{value:g}" for value in self.values])
+                axis.set_minor_locator(ticker.NullLocator())
         elif self.values.dtype.kind in "iu":
             axis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+
+    def _has_few_short_values(self) -> bool:
+        """Such as 16, 32 and 64: evenly spaced on a logarithmic axis, and the best ticks for it."""
+        if not 2 < len(self.values) <= _MOST_OWN_TICKS or not all(0 < each < np.inf for each in self.values):
+            return False
+        steps = np.diff(np.log(self.values))
+        return bool(steps.max() < 2 * steps.min()) and all(len(f"{each:g}") <= 4 for each in self.values)
