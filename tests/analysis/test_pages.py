@@ -1,4 +1,4 @@
-"""The commands of the tutorial and of the gallery are taken from those pages, and run."""
+"""The commands and examples of the manual are taken from its pages, and run."""
 
 import os
 import re
@@ -6,13 +6,67 @@ import shlex
 import subprocess
 import sys
 
-from etasweep import command_line, load
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from etasweep import command_line, load, plot
 from etasweep.report.contents import SECTIONS
 
 
 def blocks(path):
     """(language, text) for each fenced block."""
     return re.findall(r"^```(\w+)\n(.*?)^```$", path.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def first_block(path, language):
+    return next(text for each, text in blocks(path) if each == language)
+
+
+def test_every_link_leads_to_a_file_and_a_heading(etasweep):
+    def prose(path):
+        return re.sub(r"(?ms)^ *```.*?```$", "", path.read_text(encoding="utf-8"))
+
+    def anchors(path):
+        headings = re.findall(r"(?m)^#+ (.*)", prose(path))
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    pages = [etasweep.root / "README.md", *sorted((etasweep.root / "docs").glob("*.md"))]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\((?!https?:)(\S+?)\)", prose(page))]
+    assert {page.parent / link for page, link in links if page == pages[0]} >= set(pages[1:])
+    for page, link in links:
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {link}"
+
+
+def test_the_readme_quotes_its_job(etasweep):
+    shipped = (etasweep.root / "jobs/batch_boundary.yaml").read_text(encoding="utf-8")
+    assert yaml.safe_load(first_block(etasweep.root / "README.md", "yaml")) == yaml.safe_load(shipped)
+
+
+def test_the_start_with_your_own_data(etasweep):
+    inputs = np.random.default_rng(0).normal([120, 40], [30, 20], (64, 2))
+    pd.DataFrame({"price": inputs @ [3, -1], "area": inputs[:, 0], "age": inputs[:, 1]}).to_csv(
+        etasweep.folder / "houses.csv"
+    )
+    (etasweep.folder / "houses.yaml").write_text(first_block(etasweep.root / "docs/training.md", "yaml"))
+    etasweep("run", "houses.yaml")
+    rates = load(etasweep.folder / "houses.h5")
+    assert (rates.eta_var_theory.diff("batch_size") > 0).all()
+    full_batch = 2 / np.linalg.eigvalsh(np.corrcoef(inputs.T)).max()
+    assert rates.eta_c_mean.sel(batch_size=64).item() == pytest.approx(full_batch, rel=1e-3)
+
+
+def test_the_start_with_your_own_model(etasweep):
+    for language, name in (("python", "walk.py"), ("yaml", "walk.yaml")):
+        (etasweep.folder / name).write_text(first_block(etasweep.root / "docs/models.md", language))
+    etasweep("run", "walk.yaml")
+    archive = etasweep.folder / "walk.h5"
+    walk = load(archive)
+    assert (abs(walk.x_mean - walk.drift * walk.t) < 5 * walk.x_sem).all()
+    assert [axes.get_ylabel() for axes in plot(archive).axes] == ["x"]  # Over time, only what varies with it.
+    assert [axes.get_ylabel() for axes in plot(archive, x="drift", where="t=4").axes] == ["ahead", "x"]
 
 
 def test_the_tutorial_runs_and_prints_what_it_shows(etasweep):
