@@ -135,6 +135,16 @@ def test_a_repetition_must_be_fresh_and_of_the_same_points(etasweep, seed, alpha
     assert verdict is UNDECIDED and fault in measured
 
 
+def test_a_repetition_of_a_search_may_choose_other_probes(etasweep):
+    search = {"over": "eta", "from": 0.1, "to": 1, "for": "unstable_mean = 0.5"}
+    keys = {"model": "batch", "measure": "stability", "runs": 256, "search": search}
+    keys["params"] = {"alpha": 1, "N": 10}
+    etasweep("run", etasweep.job("a", seed=1, **keys), etasweep.job("a_fresh", seed=2, **keys), "-o", "a.h5")
+    results = Results(etasweep.folder / "a.h5")
+    assert set(results.rows("a_fresh")["eta"]) - set(results.rows("a")["eta"])
+    assert results.on_fresh_seeds(["a"]).seed("a") == "2"
+
+
 def test_the_median_of_kept_runs_is_the_stored_one(results):
     rows = results.rows("endres_riegler_fig2_right", "alpha>0", over="alpha scaling")
     np.testing.assert_allclose(rows.median("eg").value, rows["eg_median"])

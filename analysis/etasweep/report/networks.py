@@ -109,6 +109,7 @@ def _sharpening(results: Results) -> Canvas:
     "The sharpness rises from below to 2(1 + μ)/η, and stays there.",
     "its mean starts under 80% of that, and is within 10% of it throughout the second half of training. The "
     "rates were chosen after a pilot with another seed, as smaller ones fit the data short of the edge",
+    hindsight=[EDGE],
 )
 def sharpness_stays_at_the_edge(results: Results) -> Finding:
     first, late = results.rows(EDGE, "t=0"), results.rows(EDGE, f"t>={results.rows(EDGE)['t'].max() / 2}")
@@ -158,6 +159,7 @@ def _grid_lines(values: Any) -> Any:
 @claim(
     "The boundary of trainability is fractal.",
     "its box-counting dimension, over boxes of 1 to 32 cells, is above 1.2, where a smooth line has 1",
+    hindsight=[FRACTAL],
 )
 def boundary_is_fractal(results: Results) -> Finding:
     rows = results.rows(FRACTAL, "runs>0", over="eta eta_w")
@@ -176,6 +178,7 @@ def boundary_is_fractal(results: Results) -> Finding:
 @claim(
     "On real data too, a rate that was tuned on a narrow network serves a wide one.",
     "at the narrowest network's most accurate rate, the widest is within 3 points of its own best accuracy",
+    hindsight=[FASHION],
 )
 def tuned_rate_serves(results: Results) -> Finding:
     widths = results.each(FASHION, "K")

@@ -29,6 +29,11 @@ def one_for_each(study: Study, rows: Frame, names: Sequence[str]) -> None:
         raise NoData(f"{study.name} has several values of {' and '.join(others)}, where one is needed")
 
 
+def _given_points(study: Study) -> Frame:
+    """Without the parameters that a search or a refinement chooses, which differ from seed to seed."""
+    return study.points().drop(columns=str(study.data.attrs.get("moving", "")).split()).drop_duplicates()
+
+
 @dataclass(frozen=True)
 class Rows:
     """Some rows of a study. `rows["eta"]` is a column without NaN; what runs measure comes as intervals."""
@@ -137,7 +142,7 @@ class Results:
     def on_fresh_seeds(self, jobs: Sequence[str]) -> "Results":
         """The same archive, in which each of these jobs' names stands for its repetition."""
         for job in jobs:
-            first, again = self.study(job).points(), self.study(job + FRESH).points()
+            first, again = (_given_points(self.study(each)) for each in (job, job + FRESH))
             if self.seed(job) == self.seed(job + FRESH):
                 raise NoData(f"{job}{FRESH} has the seed of {job}")
             if list(first) != list(again) or len(again.merge(first)) < len(again):
