@@ -12,13 +12,6 @@ namespace {
 
 constexpr int kept_digits = 12;
 
-double to_digits(double value, int digits) {
-  char text[32];
-  const auto written = std::to_chars(text, std::end(text), value, std::chars_format::scientific, digits - 1);
-  std::from_chars(text, written.ptr, value);
-  return value;
-}
-
 double decade_of(double value) { return std::floor(std::log10(std::abs(value))); }
 
 /// From `target` to the nearest of the sorted values that is typed, or lies further off than `noise` could
@@ -33,6 +26,13 @@ double gap_around(std::span<const double> sorted, double target, double noise) {
 }
 
 }  // namespace
+
+double to_digits(double value, int digits) {
+  char text[32];
+  const auto written = std::to_chars(text, std::end(text), value, std::chars_format::scientific, digits - 1);
+  std::from_chars(text, written.ptr, value);
+  return value;
+}
 
 // Powers of ten up to 10²² are exact, so away from a tie the quotient has the bits that the text would give.
 double rounded(double value) {

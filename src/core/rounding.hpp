@@ -7,6 +7,9 @@
 
 namespace etasweep {
 
+/// To so many significant digits.
+double to_digits(double value, int digits);
+
 /// To 12 significant digits.
 double rounded(double value);
 

@@ -1,26 +1,19 @@
 #include "strategy/line.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/error.hpp"
+#include "core/rounding.hpp"
 
 namespace etasweep::strategy {
 namespace {
 
 constexpr int most_digits = 12;
 
-double with_digits(double value, int digits) {
-  char text[32];
-  const auto written = std::to_chars(text, std::end(text), value, std::chars_format::scientific, digits - 1);
-  std::from_chars(text, written.ptr, value);
-  return value;
-}
-
 double roundest_near(double value, double slack) {
   if (std::abs(value) <= slack) return 0;
   const double digits = std::floor(std::log10(std::abs(value))) - std::floor(std::log10(2 * slack)) + 1;
-  return with_digits(value, static_cast<int>(std::clamp<double>(digits, 1, most_digits)));
+  return to_digits(value, static_cast<int>(std::clamp<double>(digits, 1, most_digits)));
 }
 
 void pool(Reading& into, const Reading& more) {
@@ -72,7 +65,7 @@ bool Line::is_narrow(double low, double high) const {
 }
 
 Result Line::result(double u, double low, double high, Outcome outcome, Remark remark) const {
-  const auto value = [&](double at) { return with_digits(value_at(at), most_digits); };
+  const auto value = [&](double at) { return to_digits(value_at(at), most_digits); };
   return {.value = value(u), .low = value(low), .high = value(high), .outcome = outcome, .remark = remark};
 }
 
@@ -101,7 +94,7 @@ void Line::ask_at(double value, double runs) {
   const double size = value == 0 ? goal_.to - goal_.from : std::abs(value);
   const double step = (coordinate_of(value) < 0.5 ? 1e-10 : -1e-10) * size;
   while (runs > 0) {
-    asked_.push_back({place.points == 0 ? value : with_digits(value + step * place.points, most_digits),
+    asked_.push_back({place.points == 0 ? value : to_digits(value + step * place.points, most_digits),
                       static_cast<std::uint32_t>(std::min(runs, most))});
     asked_places_.push_back(value);
     ++place.points;
