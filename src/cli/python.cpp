@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <vector>
 
-#include "core/argv.hpp"
 #include "core/error.hpp"
+#include "core/process.hpp"
 #include "installation/interpreter.hpp"
 #include "installation/resources.hpp"
 

@@ -9,6 +9,7 @@ etasweep_module(core
     parameter.cpp
     point.cpp
     point_table.cpp
+    process.cpp
     rounding.cpp
     statistics.cpp
     text.cpp

@@ -2,14 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdlib>
 
-#include "core/argv.hpp"
 #include "core/error.hpp"
+#include "core/process.hpp"
 #include "core/text.hpp"
 #include "installation/resources.hpp"
 
@@ -24,15 +22,10 @@ constexpr const char* library_probe =
 bool has_libraries(const std::string& python, const std::vector<std::string>& libraries) {
   std::vector<std::string> words = {python, "-P", "-c", library_probe};
   words.insert(words.end(), libraries.begin(), libraries.end());
-  posix_spawn_file_actions_t silence;
-  posix_spawn_file_actions_init(&silence);
-  posix_spawn_file_actions_addopen(&silence, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  posix_spawn_file_actions_adddup2(&silence, STDOUT_FILENO, STDERR_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, python.c_str(), &silence, nullptr, as_argv(words).data(), environ);
-  posix_spawn_file_actions_destroy(&silence);
-  int status = 0;
-  return error == 0 && waitpid(child, &status, 0) == child && status == 0;
+  const int silence = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+  const std::optional<pid_t> child = spawn(python, words, {silence, silence, silence});
+  ::close(silence);
+  return child && wait_for(*child) == 0;
 }
 
 }  // namespace

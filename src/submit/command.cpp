@@ -1,15 +1,13 @@
 #include "submit/command.hpp"
 
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
 
-#include "core/argv.hpp"
 #include "core/error.hpp"
+#include "core/process.hpp"
 #include "core/text.hpp"
 
 namespace etasweep::submit {
@@ -62,30 +60,20 @@ bool would_mislead(std::string_view variable) {
 
 }  // namespace
 
-std::optional<Answer> ask_slurm(std::vector<std::string> words, std::string_view input, bool numeric_times) {
-  std::vector<std::string> variables;
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!would_mislead(*variable)) variables.emplace_back(*variable);
-  }
+std::optional<Answer> ask_slurm(const std::vector<std::string>& words, std::string_view input,
+                                bool numeric_times) {
+  std::vector<std::string> variables = environment();
+  std::erase_if(variables, would_mislead);
   if (numeric_times) variables.emplace_back("SLURM_TIME_FORMAT=%s");
 
   const Scratch given(input);
   const Scratch output;
   const Scratch errors;
-  posix_spawn_file_actions_t streams;
-  posix_spawn_file_actions_init(&streams);
-  posix_spawn_file_actions_adddup2(&streams, given.descriptor(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&streams, output.descriptor(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&streams, errors.descriptor(), STDERR_FILENO);
-  pid_t child = 0;
-  const int error = posix_spawnp(&child, words.front().c_str(), &streams, nullptr, as_argv(words).data(),
-                                 as_argv(variables).data());
-  posix_spawn_file_actions_destroy(&streams);
-  if (error == ENOENT) return std::nullopt;
-  errno = error;
-  int status = 0;
-  if (error != 0 || waitpid(child, &status, 0) != child) throw_system_error("cannot run " + words.front());
-  return Answer{status == 0, output.contents(), errors.contents()};
+  const std::optional<pid_t> child =
+      spawn(words.front(), words, {given.descriptor(), output.descriptor(), errors.descriptor()}, variables);
+  if (!child && errno == ENOENT) return std::nullopt;
+  if (!child) throw_system_error("cannot run " + words.front());
+  return Answer{wait_for(*child) == 0, output.contents(), errors.contents()};
 }
 
 }  // namespace etasweep::submit

@@ -15,7 +15,7 @@ struct Answer {
 };
 
 /// Empty if the command is not on the PATH. Times in its output are seconds since 1970 if `numeric_times`.
-std::optional<Answer> ask_slurm(std::vector<std::string> words, std::string_view input = "",
+std::optional<Answer> ask_slurm(const std::vector<std::string>& words, std::string_view input = "",
                                 bool numeric_times = false);
 
 }  // namespace etasweep::submit

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -16,8 +15,8 @@
 #include <thread>
 #include <utility>
 
-#include "core/argv.hpp"
 #include "core/clock.hpp"
+#include "core/process.hpp"
 
 namespace etasweep {
 namespace {
@@ -101,23 +100,18 @@ void IsolatedRunner::start_child() {
   int ends[2];
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     throw_system_error("cannot start a worker");
-  std::vector<std::string> words = runner_.briefing().worker_command;
-  posix_spawn_file_actions_t streams;
-  posix_spawn_file_actions_init(&streams);
-  posix_spawn_file_actions_adddup2(&streams, ends[1], STDIN_FILENO);
   // Not by its name, under which another build may have been installed since.
-  const int error = posix_spawn(&child_, "/proc/self/exe", &streams, nullptr, as_argv(words).data(), environ);
-  posix_spawn_file_actions_destroy(&streams);
+  child_ = spawn("/proc/self/exe", runner_.briefing().worker_command, {ends[1], STDOUT_FILENO, STDERR_FILENO})
+               .value_or(0);
   ::close(ends[1]);
   socket_ = ends[0];
-  errno = error;
-  if (error != 0) throw_system_error("cannot start a worker");
+  if (child_ == 0) throw_system_error("cannot start a worker");
   send_message(socket_, to_bytes(runner_.briefing()));
 }
 
 void IsolatedRunner::end_child() {
   if (socket_ >= 0) ::close(std::exchange(socket_, -1));
-  if (child_ != 0) ::waitpid(std::exchange(child_, 0), &last_status_, 0);
+  if (child_ != 0) last_status_ = wait_for(std::exchange(child_, 0));
 }
 
 void serve_parent(const Models& models) {
