@@ -62,7 +62,9 @@ def test_a_plain_run_can_be_joined_by_threads_and_ranks_and_leaves_the_sweep_to_
         for process in (first, threads, ranks):
             wait_for_more_runs(etasweep)
             process.send_signal(signal.SIGUSR1)
-            assert process.wait(timeout=120) == 75, process.log()
+            # MPICH's launcher may return 0 after a signal that it has passed on.
+            statuses = (75, 0) if process is ranks and etasweep.has_mpich() else (75,)
+            assert process.wait(timeout=120) in statuses and "stopped by SIGUSR1" in process.log()
     assert not etasweep.status("long.h5")["running"]
     etasweep("run", job, "--set", "runs=1")
     with h5py.File(etasweep.folder / "long.h5") as archive:
