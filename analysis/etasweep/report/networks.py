@@ -135,14 +135,20 @@ def _rate_spreads(results: Results, scaling: str) -> dict[str, Interval]:
 
 @claim(
     "Under rich scaling the best rate stays put as the network widens.",
-    "for each optimiser, the best rates at all widths are within a factor of 1.5",
+    "for each optimiser, the best rates at all widths are within a factor of 1.5. The searches' budget was "
+    "raised once, after most had stopped short of their tolerance and left both claims undecided",
 )
 def rich_rates_stay(results: Results) -> Finding:
     spreads = _rate_spreads(results, "rich")
     return together(*(labelled(name, (x.below(1.5), f"a factor of {x}")) for name, x in spreads.items()))
 
 
-@claim("Under lazy scaling it moves.", "for each optimiser, they span more than a factor of 1.5")
+@claim(
+    "Under lazy scaling it moves.",
+    "for each optimiser, they span more than a factor of 1.5. The task was chosen for its clear minima, "
+    "after pilots with another seed. With a nonlinear teacher and no label noise, Adam had none, and SGD did "
+    "best just short of divergence, at a rate that did rise with K",
+)
 def lazy_rates_move(results: Results) -> Finding:
     spreads = _rate_spreads(results, "lazy")
     return together(*(labelled(name, (x.above(1.5), f"a factor of {x}")) for name, x in spreads.items()))
@@ -221,8 +227,9 @@ SECTION = Section(
         Exhibit(
             TRANSFER,
             "The best rate against the width",
-            "The rate that gives the least mean ln ε_g after {t} steps on fresh batches of {batch_size}, in "
-            "{depth} {activation} layers.",
+            "The rate that gives the least mean ln ε_g after {t} steps on fresh batches of {batch_size} with "
+            "label noise {noise}, in {depth} {activation} layers. Both scalings multiply η by the powers "
+            "of K that give training a limit at infinite width, so a smooth minimum should have a limit too.",
             [TRANSFER],
             Plot(TRANSFER, Options(x="K", lines=("scaling",), panels=("optimizer",), log=("K",))),
             [rich_rates_stay, lazy_rates_move],
