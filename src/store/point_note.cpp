@@ -50,6 +50,7 @@ void note_names(PointNote& note, const char* wording, const std::vector<std::str
 void note_runs(PointNote& note, const NotedValues& values) {
   const std::vector<Column>& columns = values.rows.columns();
   std::vector<std::string> absent;
+  std::vector<std::string> gapped;
   std::vector<std::string> partial;
   std::vector<std::string> infinite;
   std::vector<std::string> censored;
@@ -61,7 +62,11 @@ void note_runs(PointNote& note, const NotedValues& values) {
       mean = census_of(values, c);
     } else if (columns[c].statistic == Statistic::count) {
       const Census count = census_of(values, c);
-      if (count.below_runs > 0) (count.positive == 0 ? absent : partial).push_back(quantity.name);
+      if (count.below_runs > count.zero) {
+        partial.push_back(quantity.name);
+      } else if (count.zero > 0) {
+        (count.positive == 0 ? absent : gapped).push_back(quantity.name);
+      }
       if (mean.not_finite > count.zero) infinite.push_back(quantity.name);
     } else if (columns[c].statistic == Statistic::fraction) {
       const Census fraction = census_of(values, c);
@@ -74,10 +79,11 @@ void note_runs(PointNote& note, const NotedValues& values) {
       }
     }
   }
-  if (has_diverged && !(absent.empty() && partial.empty())) {
+  if (has_diverged && !(absent.empty() && gapped.empty() && partial.empty())) {
     append_note(note.text, "runs that diverged are left out of the means");
   } else {
     note_names(note, "no run gave a value for {}", absent);
+    note_names(note, "there are times or units at which no run gave {}", gapped);
     note_names(note, "some runs gave no value for {}, and are left out of the mean", partial);
   }
   note_names(note, "a run gave an infinite {}, which leaves no standard error", infinite);

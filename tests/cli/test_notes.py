@@ -129,6 +129,13 @@ def test_a_mean_that_is_not_of_whole_runs_says_so(etasweep, job, note):
     assert all(note in row["note"] for row in etasweep.rows("job.h5", "--columns", "note"))
 
 
+def test_runs_that_all_end_early_are_not_said_to_be_left_out(etasweep):
+    params = {"N": 4, "eta": 0.1, "t": [1, 100], "t_runs": 10}
+    etasweep("run", etasweep.job(model="sgd", measure="curve", runs=2, params=params))
+    note = etasweep.rows("job.h5", "--columns", "note")[0]["note"]
+    assert "at which no run gave 'eg'" in note and "left out" not in note
+
+
 def test_format_1_has_the_column_too(etasweep):
     shutil.copytree(etasweep.root / "tests/data/format1", etasweep.folder, dirs_exist_ok=True)
     assert {row["note"] for row in etasweep.rows("sweep.h5", "--study", "whole", "--columns", "note")} == {""}
