@@ -42,9 +42,25 @@ def test_a_phase_diagram_has_the_measured_cells_and_the_true_boundary(small_arch
         assert "alpha" in axes.get_xlabel() and "learning rate" in axes.get_ylabel()
         assert axes.get_ylim() == pytest.approx((0, 1))
     assert canvas.figure.axes[-1].get_ylabel() == "unstable fraction (measured)"
-    boundary, note = legend(canvas)
-    assert boundary == "theoretical boundary" and "points: The Tracy-Widom law" in note
-    assert marks(canvas.axes[0], "note")
+    assert legend(canvas) == ["theoretical boundary"]
+
+
+def test_a_note_on_a_column_of_theory_is_not_shown_on_measured_cells(small_archive):
+    for quantity, shown in (("unstable", False), ("unstable_theory", True)):
+        canvas = drawn(small_archive, "phase", quantity=[quantity])
+        assert any("points: The Tracy-Widom law" in text for text in legend(canvas)) == shown
+        assert bool(marks(canvas.axes[0], "note")) == shown
+
+
+def test_a_plateau_shows_what_runs_measure_and_a_constant_as_one(etasweep):
+    params = {"K": 3, "eta": 0.5, "N": [100, 300, 1000]}
+    etasweep("run", etasweep.job(model="online", measure="plateau", params=params))
+    archive = etasweep.folder / "job.h5"
+    labels = [axes.get_ylabel().split(" $")[0] for axes in plot(archive).axes]
+    assert labels == ["escape time", "generalisation error", "escape rate"]
+    overlaps = load(archive).R_theory.values
+    assert np.ptp(overlaps) < 1e-10
+    assert np.ptp(plot(archive, quantity="R").axes[0].get_ylim()) > 0.01 * overlaps[0]
 
 
 @pytest.mark.parametrize(("sizes", "own"), [([16, 32, 64, 128], True), ([10, 11, 100, 1000], False)])

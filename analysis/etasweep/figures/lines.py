@@ -120,6 +120,8 @@ def scale_values(axes: Axes, rows: Frame, quantity: Quantity, log: bool | None =
         return
     if len(values) and values.min() < 0 < values.max():
         axes.axhline(0, color="#AAAAAA", linewidth=0.8, zorder=0)
+    if len(values) and 0 < np.ptp(values) < 1e-9 * abs(values[0]):  # A constant, but for rounding.
+        axes.set_ylim(sorted([0.95 * values[0], 1.05 * values[0]]))
     positive = values[values > 0]
     # Only an error is 0 for having become too small to tell. Any other 0 is a result, and must be shown.
     suits_log = spans_decades(values) and (is_error or len(positive) == len(values))

@@ -14,7 +14,7 @@ from .labels import plain
 from .lines import column
 from .maps import Shading
 from .plan import Options, Plan
-from .quantities import Quantity
+from .quantities import Quantity, quantities, theories_meaning
 from .scales import Axis
 
 _MARKERS = ["1", "2", "3", "4"]
@@ -61,12 +61,13 @@ def _concerns(study: Study, plan: Plan, note: str, quantity: Quantity, axes: Axe
         return False
     if note == _ON_ERROR_BARS:
         return bool(quantity.sem) and plan.y is None
-    quantity_of = {name: study.about(name)["quantity"] for name in study.with_role("result")}
-    quantity_of |= {name: name for name in quantity_of.values()}
-    if named := {quantity_of[name] for name in re.findall(r"'(\w+)'", note) if name in quantity_of}:
-        return not named.isdisjoint({quantity.name, quantity.finite})
-    has_theory = bool(quantity.theory) or any(line.get_label() == "_boundary" for line in axes.lines)
-    return has_theory or "theory" not in note.lower()
+    has_boundary = any(line.get_label() == "_boundary" for line in axes.lines)
+    results = {*study.with_role("result"), *quantities(study)}
+    if named := results.intersection(re.findall(r"'(\w+)'", note)):
+        drawn = [Shading.of(plan.rows, quantity).column] if plan.y else quantity.columns
+        boundaries = theories_meaning(study, "boundary") if has_boundary else []
+        return not named.isdisjoint([quantity.name, *drawn, *boundaries])
+    return bool(quantity.theory) or has_boundary or "theory" not in note.lower()
 
 
 def _shown_as_diverged(plan: Plan, quantity: Quantity, rows: Frame) -> Any:

@@ -168,9 +168,11 @@ def _usual_quantities(study: Study, rows: Frame, *, is_map: bool, over_time: boo
         present = [each for each in known if each.sem]
     else:
         present = meaning("error") if study.time else meaning("boundary")
-    present = present or sorted(
-        (each for each in known if not each.is_fraction), key=lambda each: not each.censored
-    )
+    if not present:
+        amounts = [each for each in known if not each.is_fraction]
+        present = sorted(
+            [each for each in amounts if each.mean] or amounts, key=lambda each: not each.censored
+        )
     present = (meaning("probability") if is_map else []) + present or known
     filled = [each for each in present if each.has_values(rows)] or present
     if over_time:

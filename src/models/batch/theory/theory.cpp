@@ -49,10 +49,10 @@ double probability_of_divergence(const Setup& setup) {
 }
 
 // The law needs many eigenvalues near the edge, and a power law has only offset N of them.
-void note_rough_edge(const Setup& setup, Values& theory) {
+void note_rough_edge(const Setup& setup, const std::string& column, Values& theory) {
   const double near_the_top = setup.N * (setup.covariance.isotropic() ? 1 : setup.covariance.offset);
   if (std::min(near_the_top, setup.P) < 20)
-    theory.note("The Tracy-Widom law is only rough at this small size.");
+    theory.note("The Tracy-Widom law gives '" + column + "' only roughly at this small size.");
 }
 
 void critical_theory(const Setup& setup, Values& theory) {
@@ -64,14 +64,14 @@ void critical_theory(const Setup& setup, Values& theory) {
   const double finite = theory.of("eta_c_finite")[0] = mean_critical_eta(setup);
   if (std::isnan(finite))
     return theory.note("The training set is too small for the Tracy-Widom law to give 'eta_c_finite'.");
-  note_rough_edge(setup, theory);
+  note_rough_edge(setup, "eta_c_finite", theory);
 }
 
 void stability_theory(const Setup& setup, Values& theory) {
   theory.of("rate")[0] = 2 * slowest_log_root(setup) + 0.0;  // -0 + 0 is +0.
   theory.of("unstable")[0] = probability_of_divergence(setup);
   theory.of("eta_c")[0] = setup.critical_eta(setup.support.upper.xi);
-  if (!std::isnan(setup.N)) note_rough_edge(setup, theory);
+  if (!std::isnan(setup.N)) note_rough_edge(setup, "unstable_theory", theory);
 }
 
 void curve_theory(const Setup& setup, const std::vector<double>& times, Values& theory, StopToken stop) {
