@@ -69,6 +69,7 @@ class Timing:
     values: dict[str, list[float]]  # The theory, or the means over runs.
     errors: dict[str, list[float]] = field(default_factory=dict)  # The standard errors of those means.
     runs: int = 0
+    notes: str = ""  # Of the theory.
 
 
 def execute(command: Iterable[str | Path], stdin: str = "") -> str:

@@ -3,6 +3,7 @@
 //     model_timer theory|runs SECONDS < job.yaml
 //
 // It prints the CPU seconds for one theory or one run, and the values computed, as JSON that Python reads.
+// With 0 for SECONDS, a theory is computed just once.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -68,10 +69,11 @@ void time_theory(const Study& study, double seconds) {
     study.header.model->theory(request, values, {});
     return values;
   };
+  const double start = cpu_seconds();
   Values values = compute();
-  const double each = seconds_each(seconds, compute);
-  fmt::print("{{\"seconds\": {}, \"estimate\": {}, \"values\": {}}}\n", each,
-             study.header.model->cost(request).theory_seconds,
+  const double each = seconds == 0 ? cpu_seconds() - start : seconds_each(seconds, compute);
+  fmt::print("{{\"seconds\": {}, \"estimate\": {}, \"notes\": \"{}\", \"values\": {}}}\n", each,
+             study.header.model->cost(request).theory_seconds, join(values.notes(), " "),
              json_columns(values.layout(), [&](std::size_t cell) { return values.data()[cell]; }));
 }
 
