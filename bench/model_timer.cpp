@@ -20,9 +20,10 @@
 namespace etasweep {
 namespace {
 
+// Under a limit on CPU time, the clock of the whole process moves only in ticks of milliseconds.
 double cpu_seconds() {
   timespec now{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
   return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
 }
 
