@@ -6,6 +6,7 @@ etasweep_module(root_search SOURCES root_search.cpp)
 etasweep_module(tracy_widom SOURCES tracy_widom.cpp)
 etasweep_module(polynomial_fit SOURCES polynomial_fit.cpp)
 etasweep_module(product SIMD_SOURCES product.cpp PRIVATE etasweep_highway etasweep_simd)
+etasweep_module(row_table SIMD_SOURCES row_table.cpp PRIVATE etasweep_highway etasweep_simd)
 etasweep_module(linear_solver SOURCES linear_solver.cpp PRIVATE etasweep_product)
 etasweep_module(discrete_laws
   SOURCES discrete_law.cpp normal_sample.cpp transfer_operator.cpp

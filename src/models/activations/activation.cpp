@@ -42,6 +42,25 @@ double measured_core(const Activation& g) {
   return core > 31 ? infinity : core;
 }
 
+/// Whether the differences of the next order beyond its growth vanish, near 0 and further out.
+bool is_polynomial(const Activation& g) {
+  const auto order = static_cast<int>(g.growth) + 1;
+  const auto vanishes = [&](double x) {
+    double sum = 0;
+    double size = 0;
+    double binomial = 1;
+    for (int j = 0; j <= order; ++j) {
+      const double term = binomial * g.at(x + 0.71 * j)[0];
+      sum += term;
+      size += std::abs(term);
+      binomial *= static_cast<double>(j - order) / (j + 1);
+    }
+    return std::abs(sum) <= 1e-12 * size;
+  };
+  return g.growth > 0 && g.kinks.empty() &&
+         std::ranges::all_of(probes(), [&](double x) { return vanishes(x - 7) && vanishes(-x); });
+}
+
 /// The least bandwidth at which the rule gives the averages of g′² and g′² g² as the finest one does.
 double measured_bandwidth(Activation g) {
   const auto averages = [&](double bandwidth) {
@@ -75,6 +94,7 @@ Activation with_measures(Activation g) {
     return largest;
   };
   g.growth = std::clamp(std::round(std::log2(largest_up_to(30) / largest_up_to(15))), 0.0, 8.0);
+  g.is_polynomial = is_polynomial(g);
   g.core = measured_core(g);
   g.bandwidth = measured_bandwidth(g);
   return g;

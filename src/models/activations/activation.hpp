@@ -43,9 +43,10 @@ struct Activation {
   std::vector<Kink> kinks;  ///< Rising.
 
   // The rest is measured from the function itself.
-  bool is_odd = false;  ///< g(−x) = −g(x).
-  double growth = 0;    ///< About the power of |x| that g grows with; at most 8.
-  double core = 0;      ///< g is straight on either side beyond |x| = core. It may be infinite.
+  bool is_odd = false;         ///< g(−x) = −g(x).
+  double growth = 0;           ///< About the power of |x| that g grows with; at most 8.
+  bool is_polynomial = false;  ///< Of the degree `growth`.
+  double core = 0;             ///< g is straight on either side beyond |x| = core. It may be infinite.
 
   /// Between the kinks, the spectrum of a product of four factors g and g′ is below 10⁻¹⁰ from here on.
   double bandwidth = 0;

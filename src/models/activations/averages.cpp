@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "models/activations/normal_rule.hpp"
+#include "simd/functions.hpp"
 
 namespace etasweep {
 namespace {
@@ -22,7 +23,8 @@ class Blurred {
     values.assign(means.size(), 0);
     slopes.assign(means.size(), 0);
     if (blur == 0) return h.apply(means, values.data(), slopes.data());
-    rule_.fit({{{&h, 0, blur}}}, inner_fineness);
+    if (h.core == 0 && h.kinks.size() == 1) return of_two_lines(h.kinks[0], means, blur);
+    h.is_polynomial ? rule_.fit_exactly(h.growth) : rule_.fit({{{&h, 0, blur}}}, inner_fineness);
     if (rule_.is_even) {
       for (std::size_t q = 0; q < rule_.size(); ++q) {
         evaluate(h, blur * rule_.nodes[q], 1, means);
@@ -51,6 +53,19 @@ class Blurred {
  private:
   /// The inner integral has one factor, not four.
   static constexpr double inner_fineness = 0.9;
+
+  /// For a function that is straight on either side of a kink at 0.
+  void of_two_lines(const Kink& kink, std::span<const double> means, double blur) {
+    std::ranges::transform(means, values.begin(), [blur](double mean) { return mean / blur; });
+    simd::erf_sigmoid(values, values.data(), slopes.data());
+    for (std::size_t j = 0; j < means.size(); ++j) {
+      const double above = (1 + values[j]) / 2;
+      const double density = slopes[j] / 2;
+      values[j] = kink.left[0] + kink.left[1] * means[j] + kink.jump(0) * above +
+                  kink.jump(1) * (means[j] * above + blur * density);
+      slopes[j] = kink.left[1] + kink.jump(1) * above + kink.jump(0) * density / blur;
+    }
+  }
 
   void evaluate(const Activation& h, double shift, double scale, std::span<const double> places) {
     at_.resize(places.size());
@@ -83,7 +98,11 @@ PairAverages pair_averages(const Activation& g, const Activation& h, const Norma
 
   thread_local PairSpace space;
   auto& [rule, blurred, x, y, slopes, curvatures] = space;
-  rule.fit({{{&g, law.mean_x, width}, {&h, law.mean_y, gain, blur}}});
+  if (g.is_polynomial && h.is_polynomial) {
+    rule.fit_exactly(g.growth + h.growth);
+  } else {
+    rule.fit({{{&g, law.mean_x, width}, {&h, law.mean_y, gain, blur}}});
+  }
   const std::size_t count = rule.size();
   for (std::vector<double>* each : {&x, &y, &slopes, &curvatures}) each->resize(count);
   for (std::size_t j = 0; j < count; ++j) {

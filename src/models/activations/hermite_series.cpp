@@ -11,6 +11,10 @@ namespace etasweep {
 namespace {
 
 constexpr double widest_spectrum = 60;
+
+/// Long sigmoids are sampled more finely than the terms can follow, for the sake of weaker correlations.
+constexpr double widest_sampled_spectrum = 200;
+
 constexpr std::size_t most_terms = 128;
 
 /// The terms that take up the tail.
@@ -32,24 +36,33 @@ std::array<double, 4> of_square(const std::array<double, 4>& f, double less) {
 }  // namespace
 
 std::size_t HermiteSeries::terms_for(const Activation& g, double width) {
+  if (g.is_polynomial) return static_cast<std::size_t>(g.growth) + 1;
   const double spectrum = g.bandwidth * width;
   const double wanted = std::max(14 + spectrum * spectrum / 10, g.kinks.empty() ? 0.0 : 64.0);
   return static_cast<std::size_t>(std::fmin(wanted, most_terms));
 }
 
-bool HermiteSeries::resolves(const Activation& g, double width) {
-  return g.bandwidth * width <= widest_spectrum;
+bool HermiteSeries::resolves(const Activation& g, double width, double correlation) {
+  if (g.growth == 0 && std::abs(correlation) < 0.87)
+    return 0.8 * g.bandwidth * width <= widest_sampled_spectrum;
+  return g.is_polynomial || g.bandwidth * width <= widest_spectrum;
 }
 
 void HermiteSeries::prepare(const Activation& g, double width, std::size_t terms) {
   g_ = &g;
   width_ = width;
-  terms_ = width == 0 ? 1 : terms;
+  terms_ = width == 0 ? 1 : g.is_polynomial ? terms_for(g, width) : terms;
   if (width == 0) return;
-  const double radius = normal_radius(g);
-  const double spectrum = std::fmin(0.8 * g.bandwidth * width, widest_spectrum);
-  const double of_terms = std::sqrt(static_cast<double>(terms_)) + radius - 2.5;
-  rule_.fit_evenly(std::max({std::hypot(radius, spectrum), of_terms, g.kinks.empty() ? 0.0 : 24.0}), radius);
+  if (g.is_polynomial) {
+    rule_.fit_exactly(2 * g.growth);
+  } else {
+    const double radius = normal_radius(g);
+    const double spectrum =
+        std::fmin(0.8 * g.bandwidth * width, g.growth == 0 ? widest_sampled_spectrum : widest_spectrum);
+    const double of_terms = std::sqrt(static_cast<double>(terms_)) + radius - 2.5;
+    rule_.fit_evenly(std::max({std::hypot(radius, spectrum), of_terms, g.kinks.empty() ? 0.0 : 24.0}),
+                     radius);
+  }
   const std::size_t nodes = rule_.size();
   projection_ = rule_.weights;
   projection_.resize(terms_ * nodes);
@@ -135,7 +148,7 @@ void HermiteSeries::expand(std::span<const double> means) {
     variances_[j] -= coefficients_[j] * coefficients_[j];
     coefficients_[j] += centres_[j];
   }
-  if (terms_ > last_terms + 1) absorb_tails();
+  if (terms_ > last_terms + 1 && !g_->is_polynomial) absorb_tails();
 }
 
 // Equal variables then have a covariance that is exactly their variance, and every matrix of covariances is

@@ -12,15 +12,17 @@ class HermiteSeries {
   /// How many terms give an error of about 10⁻⁹ at a correlation near 1, unless g has kinks.
   static std::size_t terms_for(const Activation& g, double width);
 
-  /// False if the width is too large for the rule and the terms that a series may have.
-  static bool resolves(const Activation& g, double width);
+  /// False if the width is too large for the rule and the terms that a series may have, at this correlation.
+  static bool resolves(const Activation& g, double width, double correlation = 1);
 
+  /// A polynomial gets the terms that it has, and the width 0 just one.
   void prepare(const Activation& g, double width, std::size_t terms);
   void expand(std::span<const double> means);
 
   /// c_n at each mean. The last few are enlarged to stand for all later ones, so that the series has the
   /// variance of g.
   std::span<const double> term(std::size_t n) const { return {&coefficients_[n * count_], count_}; }
+  std::size_t terms() const { return terms_; }
   std::span<const double> variances() const { return variances_; }
 
   /// Adds to `sums`, at each mean, `factor` times the covariance with another series whose z has this

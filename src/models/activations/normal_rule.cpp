@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/math/quadrature/gauss.hpp>
+#include <boost/math/tools/roots.hpp>
 #include <cmath>
 #include <numbers>
 
@@ -22,8 +23,10 @@ double blurred_band(const Dependence& factor) {
   return 1.3 * normal_band * std::abs(factor.gain) / factor.blur;
 }
 
+/// A polynomial has no scale of its own, and widens the normal law's spectrum as much at any large gain.
 double smooth_band(const Dependence& factor) {
-  return std::fmin(factor.g->bandwidth * std::abs(factor.gain), blurred_band(factor));
+  const double gain = std::fmin(std::abs(factor.gain), factor.g->is_polynomial ? 3 : infinity);
+  return std::fmin(factor.g->bandwidth * gain, blurred_band(factor));
 }
 
 void weigh_by_density(NormalRule& rule) {
@@ -69,7 +72,40 @@ void find_edges(std::span<const Dependence> factors, double radius, std::vector<
   std::ranges::sort(edges);
 }
 
+/// The roots of He_n lie between those of He_{n−1}, and have the weights (n − 1)!/(n He_{n−1}²).
+std::vector<NormalRule> hermite_rules(std::size_t most_nodes) {
+  const auto hermite = [](std::size_t n, double x) {
+    std::array<double, 2> he = {0, 1};
+    for (std::size_t k = 0; k < n; ++k) he = {he[1], x * he[1] - static_cast<double>(k) * he[0]};
+    return he[1];
+  };
+  std::vector<NormalRule> rules(most_nodes + 1, {.is_even = true});
+  for (std::size_t n = 1; n <= most_nodes; ++n) {
+    const auto count = static_cast<double>(n);
+    const std::vector<double>& inner = rules[n - 1].nodes;
+    for (std::size_t j = 0; j < n; ++j) {
+      const auto [low, high] =
+          boost::math::tools::bisect([&](double x) { return hermite(n, x); }, j == 0 ? -count : inner[j - 1],
+                                     j + 1 == n ? count : inner[j],
+                                     [](double a, double b) { return b - a <= 3e-16 * (1 + std::abs(a)); });
+      rules[n].nodes.push_back((low + high) / 2);
+      rules[n].weights.push_back(std::tgamma(count) /
+                                 (count * std::pow(hermite(n - 1, (low + high) / 2), 2)));
+    }
+  }
+  return rules;
+}
+
 }  // namespace
+
+double spacing_of_means(const Activation& g, double blur) {
+  return std::max(blur / 12, g.kinks.empty() ? std::min(1.6 / g.bandwidth, 0.2) : 0);
+}
+
+void NormalRule::fit_exactly(double degree) {
+  static const std::vector<NormalRule> rules = hermite_rules(17);
+  *this = rules.at(static_cast<std::size_t>(degree) / 2 + 1);
+}
 
 void NormalRule::fit_evenly(double band, double radius) {
   const double step = 2 * std::numbers::pi / band;

@@ -24,15 +24,21 @@ struct NormalRule {
   /// The trapezoid rule that resolves frequencies up to `band`, for |u| ≤ radius.
   void fit_evenly(double band, double radius);
 
+  /// Gauss and Hermite's rule, which is exact for polynomials up to this degree: at most 32.
+  void fit_exactly(double degree);
+
   std::size_t size() const { return nodes.size(); }
 
   std::vector<double> nodes;
   std::vector<double> weights;
-  bool is_even = false;  ///< The trapezoid rule, which does not depend on the means.
+  bool is_even = false;  ///< It has no panels, and so does not depend on the means.
 };
 
 /// The frequency from which the spectrum of the normal density is below 10⁻¹⁰.
 inline constexpr double normal_band = 6.8;
+
+/// The spacing at which a RowTable over the mean of g(mean + blur·z) is good to about 10⁻¹⁰.
+double spacing_of_means(const Activation& g, double blur);
 
 /// How far out the normal law matters to a product of four factors g.
 inline double normal_radius(const Activation& g) { return 7.3 + 0.7 * g.growth; }

@@ -50,6 +50,28 @@ std::array<double, 3> by_differences(const std::string& text, double x) {
   return {value, (above - below) / (2 * step), (above - 2 * value + below) / (step * step)};
 }
 
+/// offset + slope·x.
+struct Line {
+  double offset;
+  double slope;
+};
+
+/// The line that a formula follows beyond the table on one side, as far as it does not overflow.
+std::optional<Line> asymptote_of(const std::string& text, double side) {
+  const auto f = [&parser = parser_of(text)](double x) { return parser({&x, 1}); };
+  const double edge = side * PieceTable::range;
+  const double slope = (f(16 * edge) - f(8 * edge)) / (8 * edge);
+  const Line line{f(8 * edge) - 8 * edge * slope, slope};
+  if (!std::isfinite(line.offset)) return std::nullopt;
+  for (int probe = 0; probe < 400; ++probe) {
+    const double x = edge * std::pow(1.05, probe);
+    const double straight = line.offset + slope * x;
+    const bool overflows = std::abs(x) > 16 * PieceTable::range && !std::isfinite(f(x));
+    if (!overflows && !(std::abs(f(x) - straight) <= 1e-13 * (1 + std::abs(straight)))) return std::nullopt;
+  }
+  return line;
+}
+
 /// The number with the fewest decimals in an interval.
 double roundest(const Interval& bracket) {
   double scale = 1;
@@ -182,7 +204,11 @@ class Tabulation {
 Activation tabulated_activation(const std::string& formula) {
   Tabulation tabulation(formula);
   const auto table = std::make_shared<PieceTable>(tabulation.table());
-  table->beyond = [formula](double x) { return by_differences(formula, x); };
+  table->beyond = [formula, left = asymptote_of(formula, -1), right = asymptote_of(formula, 1)](double x) {
+    const std::optional<Line>& line = x < 0 ? left : right;
+    return line && std::isfinite(x) ? std::array{line->offset + line->slope * x, line->slope, 0.0}
+                                    : by_differences(formula, x);
+  };
   return {.name = formula,
           .kernel = [table](std::span<const double> x, double* value, double* slope,
                             double* curvature) { apply_table(*table, x, value, slope, curvature); },

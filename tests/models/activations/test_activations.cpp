@@ -77,6 +77,24 @@ TEST_CASE("a formula for a built-in activation is that activation") {
   CHECK(&activation_named("min(max(x, 0), 100)") != &activation_named("relu"));
 }
 
+TEST_CASE("a formula goes on along its asymptote where it would overflow") {
+  CHECK_THAT(activation_named("log(1 + exp(x))").at(1e4)[0], WithinRel(1e4, 1e-13));
+  CHECK(activation_named("min(max(x, 0), 1000)").at(2000)[0] == 1000);
+}
+
+TEST_CASE("polynomials are recognised, and averaged exactly at any length") {
+  CHECK(activation_named("x^4 - x").is_polynomial);
+  for (const char* text : {"x^2 + 1e-6*sin(x)", "x*abs(x)", "gelu"})
+    CHECK_FALSE(activation_named(text).is_polynomial);
+  // Isserlis: ⟨x³y³⟩ = 9 C var(x) var(y) + 6 C³.
+  const Activation& cube = activation_named("x^3");
+  CHECK_THAT(pair_averages(cube, cube, {0, 0, 4, 9, 5}).value_value,
+             WithinRel(9.0 * 5 * 4 * 9 + 6 * 125, 1e-12));
+  const Activation& sixth = activation_named("hermite6");
+  CHECK_THAT(pair_averages(sixth, sixth, {.covariance = 0.7}).value_value,
+             WithinAbs(std::pow(0.7, 6), 1e-13));
+}
+
 TEST_CASE("an activation that cannot be used says why") {
   CHECK_THAT(activation_problem("rellu", true), ContainsSubstring("one of erf, relu"));
   CHECK_THAT(activation_problem("log(x)", true), ContainsSubstring("not a finite number"));

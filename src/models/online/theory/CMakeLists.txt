@@ -19,6 +19,7 @@ etasweep_module(online_theory
     relaxed_variables.cpp
     sampled_examples.cpp
     scope.cpp
+    series_rows.cpp
     sigmoid_averages.cpp
     stability.cpp
     symmetry.cpp
@@ -27,6 +28,6 @@ etasweep_module(online_theory
     whole_linearisation.cpp
     wide_linearisation.cpp
   PUBLIC etasweep_online_setup etasweep_dynamics
-  PRIVATE etasweep_discrete_laws etasweep_polynomial_fit etasweep_product etasweep_simd Boost::headers)
+  PRIVATE etasweep_discrete_laws etasweep_polynomial_fit etasweep_product etasweep_row_table etasweep_simd Boost::headers)
 # Most loops run over a handful of units, too few to repay the set-up of vector code.
 target_compile_options(etasweep_online_theory PRIVATE $<$<CONFIG:Release>:-O2 -fno-tree-vectorize>)

@@ -34,19 +34,25 @@ void ExampleAtoms::place(const Fields& fields, double fineness, double least_wei
 void ExampleAtoms::find_label_moments() {
   std::vector<std::size_t> teachers(setup_.M);
   std::iota(teachers.begin(), teachers.end(), setup_.K);
-  given_.prepare(teachers, 2);
-  given_.expand(0, size());
+  const std::size_t terms = std::max<std::size_t>(2, given_.terms_for(teachers));
+  series_.resize(setup_.M);
+  values_.resize(size());
+  for (const std::size_t a : teachers) {
+    given_.find_means(a, 0, values_);
+    series_[a - setup_.K].prepare(*setup_.teacher_activation->function, given_.width(a), terms);
+    series_[a - setup_.K].expand(values_);
+  }
   label_means.assign(size(), 0);
   label_variances.assign(size(), 0);
   covariances = Matrix(setup_.M, size());
   for (const std::size_t a : teachers) {
-    const HermiteSeries& series = given_.series(a);
+    const HermiteSeries& series = series_[a - setup_.K];
     const double v = setup_.v[a - setup_.K];
     for (std::size_t j = 0; j < size(); ++j) label_means[j] += v * series.term(0)[j];
     for (std::size_t n = 0; n < setup_.M && given_.width(a) > 0; ++n) {
       const std::size_t b = teachers[n];
       if (b <= a)
-        series.add_covariances(given_.series(b), given_.correlation(a, b), (a == b ? 1 : 2) * v * setup_.v[n],
+        series.add_covariances(series_[n], given_.correlation(a, b), (a == b ? 1 : 2) * v * setup_.v[n],
                                label_variances.data());
       const double regression = v * given_.correlation(a, b) * given_.width(b);
       for (std::size_t j = 0; j < size(); ++j) covariances(n, j) += regression * series.term(1)[j];

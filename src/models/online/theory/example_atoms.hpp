@@ -2,6 +2,7 @@
 // step depends on the rest of the example only through the label, whose law is replaced by a Gauss rule.
 #pragma once
 
+#include "models/activations/hermite_series.hpp"
 #include "models/online/theory/given_fields.hpp"
 #include "numerics/discrete_law.hpp"
 
@@ -34,6 +35,7 @@ class ExampleAtoms {
   const Setup& setup_;
   std::size_t labels_each_;
   GivenFields given_;
+  std::vector<HermiteSeries> series_;  ///< Of the teacher's units.
   DiscreteLaw noise_;
 
   // Points of the teacher's fields, which give the shape of the label's law.

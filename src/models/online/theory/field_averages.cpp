@@ -1,13 +1,10 @@
 #include "models/online/theory/field_averages.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace etasweep::online {
 namespace {
-
-/// So many nodes are expanded together, which keeps their series in the cache.
-constexpr std::size_t nodes_at_once = 64;
 
 bool are_sigmoids(const Setup& setup) {
   return setup.activation->is_sigmoid() && setup.teacher_activation->is_sigmoid();
@@ -42,13 +39,20 @@ FieldAverages::FieldAverages(const Setup& setup, const Symmetry& symmetry, StopT
       stop_(stop),
       integrates_(uses_quadrature(setup)),
       given_(setup),
+      series_(setup.K + setup.M),
       quartic_(setup.K + setup.M, setup.K + setup.M) {
   if (are_sigmoids(setup)) sigmoids_.emplace(setup, stop);
 }
 
 double FieldAverages::correlation(const Fields& fields, std::size_t a, std::size_t b) const {
-  if (!integrates_) return activation_correlation(fields, setup_.form(a), a, setup_.form(b), b);
-  return pair_averages(*setup_.form(a).function, *setup_.form(b).function, pair_of(fields, a, b)).value_value;
+  const ActivationForm& g = setup_.form(a);
+  const ActivationForm& h = setup_.form(b);
+  if (g.is_linear() && h.is_linear()) {
+    const auto [first, second] = std::pair(g.function->at(fields.mean[a]), h.function->at(fields.mean[b]));
+    return first[0] * second[0] + first[1] * second[1] * fields.covariance(a, b);
+  }
+  if (!integrates_) return activation_correlation(fields, g, a, h, b);
+  return pair_averages(*g.function, *h.function, pair_of(fields, a, b)).value_value;
 }
 
 void FieldAverages::compute_values(const Fields& fields) {
@@ -72,15 +76,18 @@ PairAverages FieldAverages::slopes_of(const Fields& fields, std::size_t i, std::
           .curvature_value = average(fields, {{&g.curvature, i}, {&h.value, a}})};
 }
 
-void FieldAverages::compute_slopes(const Fields& fields) {
+void FieldAverages::compute_slopes(const Fields& fields, bool with_values) {
+  has_linear_quartic_ = false;
+  if (with_values && !integrates_) compute_values(fields);
   for (std::size_t i = 0; i < setup_.K; ++i) {
     stop_.poll();
     for (std::size_t a = 0; a < quartic_.rows(); ++a) {
       const auto [unit, other] = symmetry_.first_like(std::array{i, a});
       const PairAverages found = unit == i && other == a
                                      ? slopes_of(fields, i, a)
-                                     : PairAverages{0, slope_value(unit, other), slope_slope(unit, other),
-                                                    curvature_value(unit, other)};
+                                     : PairAverages{value_value(unit, other), slope_value(unit, other),
+                                                    slope_slope(unit, other), curvature_value(unit, other)};
+      if (integrates_) value_value(i, a) = found.value_value;
       slope_value(i, a) = found.slope_value;
       slope_slope(i, a) = found.slope_slope;
       curvature_value(i, a) = found.curvature_value;
@@ -100,17 +107,30 @@ void FieldAverages::fill_quartic(std::size_t i, std::size_t k, Entry entry) {
   }
 }
 
-void FieldAverages::integrate_quartic(const Fields& fields, std::size_t i, std::size_t k, bool of_slopes) {
-  given_.place(fields, i, k, 0.9);
+/// With the factors of the units i and k in their weights.
+void FieldAverages::place_nodes(const Fields& fields, std::size_t i, std::size_t k, bool of_slopes) {
+  const Activation& g = *setup_.activation->function;
+  const Activation& h = *setup_.teacher_activation->function;
+  const bool is_exact = g.is_polynomial && h.is_polynomial;
+  if (is_exact) {
+    given_.place_exactly(fields, i, k, 2 * (g.growth - (of_slopes ? 1 : 0) + std::max(g.growth, h.growth)));
+  } else {
+    given_.place(fields, i, k, 0.9);
+  }
   std::vector<double> values(given_.weights.size());
   std::vector<double> slopes(values.size());
   for (const std::size_t unit : {i, k}) {
     given_.find_means(unit, 0, values);
-    setup_.activation->function->apply(values, values.data(), slopes.data());
+    g.apply(values, values.data(), slopes.data());
     for (std::size_t j = 0; j < values.size(); ++j) given_.weights[j] *= of_slopes ? slopes[j] : values[j];
   }
-  given_.prune(1e-11);
+  if (!is_exact) given_.prune(1e-11);
+}
 
+// By Mehler's formula, two fields with the correlation ρ and the series a_n and b_n have the product Σ ρⁿ a_n
+// b_n.
+void FieldAverages::integrate_quartic(const Fields& fields, std::size_t i, std::size_t k, bool of_slopes) {
+  place_nodes(fields, i, k, of_slopes);
   std::vector<Symmetry::Pair> entries;
   std::vector<std::size_t> needed;
   fill_quartic(i, k, [&](std::size_t a, std::size_t b) {
@@ -120,26 +140,64 @@ void FieldAverages::integrate_quartic(const Fields& fields, std::size_t i, std::
     }
     return 0.0;
   });
-  given_.prepare(needed);
-  std::array<double, nodes_at_once> products{};
-  for (std::size_t first = 0; first < given_.weights.size(); first += nodes_at_once) {
+  const std::size_t terms = (given_.terms_for(needed) + row_granule - 1) / row_granule * row_granule;
+  std::vector<double> means(given_.weights.size());
+  for (const std::size_t a : needed) {
+    given_.find_means(a, 0, means);
+    series_[a].prepare(*setup_.form(a).function, given_.width(a), terms, means);
+  }
+
+  Matrix products(entries.size(), std::max(terms, 2 * row_granule));
+  for (std::size_t first = 0; first < means.size(); first += SeriesRows::means_at_once) {
     stop_.poll();
-    const std::size_t count = std::min(nodes_at_once, given_.weights.size() - first);
-    given_.expand(first, count);
-    for (const auto [a, b] : entries) {
-      std::ranges::transform(given_.series(a).term(0), given_.series(b).term(0), products.begin(),
-                             std::multiplies<>());
-      given_.series(a).add_covariances(given_.series(b), given_.correlation(a, b), 1, products.data());
-      quartic_(a, b) +=
-          std::inner_product(products.data(), products.data() + count, &given_.weights[first], 0.0);
+    for (const std::size_t a : needed)
+      series_[a].expand(first, std::min(SeriesRows::means_at_once, means.size() - first));
+    for (std::size_t j = 0; j < entries.size(); ++j) {
+      const View of_a = series_[entries[j][0]].rows();
+      const View of_b = series_[entries[j][1]].rows();
+      add_column_products(of_a, of_b, &given_.weights[first],
+                          products.view()[j].first(std::min(of_a.columns, of_b.columns)));
     }
+  }
+  for (std::size_t j = 0; j < entries.size(); ++j) {
+    const auto [a, b] = entries[j];
+    const double correlation = a == b ? 1 : given_.correlation(a, b);
+    for (std::size_t n = products.columns(); n-- > 0;)
+      quartic_(a, b) = correlation * quartic_(a, b) + products(j, n);
   }
   fill_quartic(i, k, [&](std::size_t a, std::size_t b) { return quartic_(a, b); });
 }
 
-// Very long tanh units go back to the mixture of erfs, whose cost does not grow with their length.
+void FieldAverages::scale_correlations(const Fields& fields, double factor) {
+  for (std::size_t a = 0; a < quartic_.rows(); ++a) {
+    stop_.poll();
+    for (std::size_t b = 0; b <= a; ++b) {
+      const auto [row, column] = symmetry_.first_entry(a, b);
+      quartic_(a, b) = row == a && column == b ? factor * correlation(fields, a, b) : quartic_(row, column);
+    }
+  }
+}
+
+// Very long tanh units go back to the mixture of erfs, whose cost does not grow with their length. With
+// biases it is a hundred times as dear, and so the last resort.
+bool FieldAverages::prefers_mixture(const Fields& fields, std::size_t i, std::size_t k) {
+  if (series_resolve(setup_, fields.covariance)) return false;
+  if (std::ranges::all_of(fields.mean, [](double mean) { return mean == 0; })) return true;
+  given_.condition(fields, i, k);
+  for (std::size_t a = 0; a < setup_.K; ++a) {
+    double closest = 0;
+    for (std::size_t b = 0; b < quartic_.rows(); ++b) {
+      if (b != a) closest = std::max(closest, std::abs(given_.correlation(a, b)));
+    }
+    if (!HermiteSeries::resolves(*setup_.activation->function, given_.width(a), closest)) return true;
+  }
+  return false;
+}
+
 const Matrix& FieldAverages::quartic(const Fields& fields, std::size_t i, std::size_t k) {
-  if (sigmoids_ && (!integrates_ || !series_resolve(setup_, fields.covariance))) {
+  if (setup_.activation->is_linear()) {
+    if (!std::exchange(has_linear_quartic_, true)) scale_correlations(fields, slope_slope(0, 0));
+  } else if (sigmoids_ && (!integrates_ || prefers_mixture(fields, i, k))) {
     sigmoids_->find_quartic(fields, i, k, quartic_);
   } else if (integrates_) {
     integrate_quartic(fields, i, k, true);
@@ -154,6 +212,7 @@ const Matrix& FieldAverages::quartic(const Fields& fields, std::size_t i, std::s
 }
 
 const Matrix& FieldAverages::value_quartic(const Fields& fields, std::size_t i, std::size_t k) {
+  has_linear_quartic_ = false;
   if (integrates_ || setup_.teacher_activation->is_mixture()) {
     integrate_quartic(fields, i, k, false);
     return quartic_;

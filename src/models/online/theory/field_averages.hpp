@@ -7,6 +7,7 @@
 
 #include "models/online/theory/given_fields.hpp"
 #include "models/online/theory/monomial.hpp"
+#include "models/online/theory/series_rows.hpp"
 #include "models/online/theory/sigmoid_averages.hpp"
 #include "models/online/theory/symmetry.hpp"
 
@@ -22,8 +23,8 @@ class FieldAverages {
   /// Both must outlive this.
   FieldAverages(const Setup& setup, const Symmetry& symmetry, StopToken stop);
 
-  /// Fills slope_value, slope_slope and curvature_value.
-  void compute_slopes(const Fields& fields);
+  /// Fills slope_value, slope_slope and curvature_value, and value_value if that is `with_values`.
+  void compute_slopes(const Fields& fields, bool with_values);
 
   /// Fills value_value.
   void compute_values(const Fields& fields);
@@ -31,7 +32,8 @@ class FieldAverages {
   /// ⟨g_a g_b⟩.
   double correlation(const Fields& fields, std::size_t a, std::size_t b) const;
 
-  /// ⟨g′_i g′_k g_a g_b⟩ for b ≤ a, where (i, k) is its own first entry; valid until the next call.
+  /// ⟨g′_i g′_k g_a g_b⟩ for b ≤ a, where (i, k) is its own first entry; valid until the next call. It
+  /// follows compute_slopes of the same fields.
   const Matrix& quartic(const Fields& fields, std::size_t i, std::size_t k);
 
   /// The same for ⟨g_i g_k g_a g_b⟩. It follows compute_values of the same fields.
@@ -44,6 +46,9 @@ class FieldAverages {
 
  private:
   PairAverages slopes_of(const Fields& fields, std::size_t i, std::size_t a) const;
+  bool prefers_mixture(const Fields& fields, std::size_t i, std::size_t k);
+  void place_nodes(const Fields& fields, std::size_t i, std::size_t k, bool of_slopes);
+  void scale_correlations(const Fields& fields, double factor);
   void integrate_quartic(const Fields& fields, std::size_t i, std::size_t k, bool of_slopes);
 
   /// Sets each entry of the quartic that is the first of its kind, and copies the others.
@@ -56,7 +61,9 @@ class FieldAverages {
   bool integrates_;
   std::optional<SigmoidAverages> sigmoids_;
   GivenFields given_;
+  std::vector<SeriesRows> series_;  ///< By field.
   Matrix quartic_;
+  bool has_linear_quartic_ = false;  ///< Which is the same for all of a linear student's units.
   std::map<Monomial, double> known_values_;
 };
 

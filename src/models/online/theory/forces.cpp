@@ -55,7 +55,7 @@ double Forces::second_moment(std::size_t a, std::size_t b) const {
 }
 
 void Forces::compute_drift(const Fields& fields) {
-  averages_.compute_slopes(fields);
+  averages_.compute_slopes(fields, setup_.trains_w());
   for (std::size_t i = 0; i < setup_.K; ++i) {
     double mean = 0;
     double own_response = 0;
@@ -70,7 +70,6 @@ void Forces::compute_drift(const Fields& fields) {
     response(i, i) += own_response;
   }
   if (!setup_.trains_w()) return;
-  averages_.compute_values(fields);
   for (std::size_t i = 0; i < setup_.K; ++i) {
     on_w[i] = setup_.weight_decay_w * u_[i];
     for (std::size_t a = 0; a < u_.size(); ++a)

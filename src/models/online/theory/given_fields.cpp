@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/activations/hermite_series.hpp"
+
 namespace etasweep::online {
 
-void GivenFields::place(const Fields& fields, std::size_t i, std::size_t k, double fineness) {
+void GivenFields::condition(const Fields& fields, std::size_t i, std::size_t k) {
   const std::size_t count = fields.mean.size();
   centres_ = fields.mean;
   covariance_ = fields.covariance;
@@ -27,13 +29,10 @@ void GivenFields::place(const Fields& fields, std::size_t i, std::size_t k, doub
     const bool is_free = a != i && a != k && covariance_(a, a) > 1e-15 * fields.covariance(a, a);
     widths_[a] = is_free ? std::sqrt(covariance_(a, a)) : 0;
   }
+}
 
-  std::vector<Dependence> factors(count);
-  for (std::size_t a = 0; a < count; ++a) {
-    const Activation* const g = setup_.form(a).function;
-    factors[a] = {g, centres_[a], gains_[0][a], std::hypot(widths_[a], g->kinks.empty() ? 0 : gains_[1][a])};
-  }
-  outer_.fit(factors, fineness);
+template <class Fit>
+void GivenFields::join_rules(std::size_t k, Fit fit_inner) {
   if (gains_[1][k] == 0) {
     nodes_ = {outer_.nodes, std::vector<double>(outer_.size())};
     weights = outer_.weights;
@@ -41,13 +40,32 @@ void GivenFields::place(const Fields& fields, std::size_t i, std::size_t k, doub
   }
   for (std::vector<double>* list : {nodes_.data(), &nodes_[1], &weights}) list->clear();
   for (std::size_t j = 0; j < outer_.size(); ++j) {
-    for (std::size_t a = 0; a < count; ++a)
-      factors[a] = {factors[a].g, centres_[a] + gains_[0][a] * outer_.nodes[j], gains_[1][a], widths_[a]};
-    if (j == 0 || !inner_.is_even) inner_.fit(factors, fineness);
+    if (j == 0 || !inner_.is_even) fit_inner(j);
     nodes_[0].insert(nodes_[0].end(), inner_.size(), outer_.nodes[j]);
     nodes_[1].insert(nodes_[1].end(), inner_.nodes.begin(), inner_.nodes.end());
     for (const double weight : inner_.weights) weights.push_back(outer_.weights[j] * weight);
   }
+}
+
+void GivenFields::place(const Fields& fields, std::size_t i, std::size_t k, double fineness) {
+  condition(fields, i, k);
+  std::vector<Dependence> factors(centres_.size());
+  for (std::size_t a = 0; a < factors.size(); ++a) {
+    const Activation* const g = setup_.form(a).function;
+    factors[a] = {g, centres_[a], gains_[0][a], std::hypot(widths_[a], g->kinks.empty() ? 0 : gains_[1][a])};
+  }
+  outer_.fit(factors, fineness);
+  join_rules(k, [&](std::size_t j) {
+    for (std::size_t a = 0; a < factors.size(); ++a)
+      factors[a] = {factors[a].g, centres_[a] + gains_[0][a] * outer_.nodes[j], gains_[1][a], widths_[a]};
+    inner_.fit(factors, fineness);
+  });
+}
+
+void GivenFields::place_exactly(const Fields& fields, std::size_t i, std::size_t k, double degree) {
+  condition(fields, i, k);
+  outer_.fit_exactly(degree);
+  join_rules(k, [&](std::size_t) { inner_ = outer_; });
 }
 
 void GivenFields::prune(double fraction) {
@@ -81,8 +99,7 @@ double GivenFields::correlation(std::size_t a, std::size_t b) const {
 }
 
 // All series have one length, since a tail is put into the last terms.
-void GivenFields::prepare(std::span<const std::size_t> chosen, std::size_t least_terms) {
-  chosen_.assign(chosen.begin(), chosen.end());
+std::size_t GivenFields::terms_for(std::span<const std::size_t> chosen) const {
   double terms = 1;
   for (const std::size_t a : chosen) {
     const auto whole = static_cast<double>(HermiteSeries::terms_for(*setup_.form(a).function, widths_[a]));
@@ -91,17 +108,7 @@ void GivenFields::prepare(std::span<const std::size_t> chosen, std::size_t least
       if (closeness > 0) terms = std::max(terms, std::min(whole, 8 + 20 / (1e-9 - std::log(closeness))));
     }
   }
-  for (const std::size_t a : chosen)
-    series_[a].prepare(*setup_.form(a).function, widths_[a],
-                       std::max(least_terms, static_cast<std::size_t>(terms)));
-}
-
-void GivenFields::expand(std::size_t first, std::size_t count) {
-  means_.resize(count);
-  for (const std::size_t a : chosen_) {
-    find_means(a, first, means_);
-    series_[a].expand(means_);
-  }
+  return static_cast<std::size_t>(terms);
 }
 
 }  // namespace etasweep::online
