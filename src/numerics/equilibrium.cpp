@@ -2,79 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include "core/parameter.hpp"
 #include "numerics/linear_algebra.hpp"
+#include "numerics/newton.hpp"
 
 namespace etasweep {
-namespace {
-
-/// NaN if any value is.
-double largest_magnitude(std::span<const double> values) {
-  double largest = 0;
-  for (const double value : values) {
-    if (std::isnan(value)) return value;
-    largest = std::max(largest, std::abs(value));
-  }
-  return largest;
-}
-
-double relative_distance(const std::vector<double>& a, const std::vector<double>& b) {
-  std::vector<double> distances(a.size());
-  for (std::size_t i = 0; i < a.size(); ++i) distances[i] = (a[i] - b[i]) / (1 + std::abs(b[i]));
-  return largest_magnitude(distances);
-}
-
-/// Newton's step. The small shift leaves a neutral direction where it is, as the flow itself would.
-std::vector<double> newton_step(Matrix jacobian, std::vector<double> residual) {
-  const double shift = 1e-10 * largest_magnitude(jacobian.values());
-  for (double& entry : jacobian.values()) entry = -entry;
-  for (std::size_t i = 0; i < residual.size(); ++i) jacobian(i, i) += shift;
-  LinearSolver(jacobian).solve(residual);
-  return residual;
-}
-
-/// Broyden's update: the least change for which J step = after − before.
-void update_jacobian(Matrix& jacobian, const std::vector<double>& step, const std::vector<double>& before,
-                     const std::vector<double>& after) {
-  const double length = std::inner_product(step.begin(), step.end(), step.begin(), 0.0);
-  for (std::size_t i = 0; i < step.size(); ++i) {
-    const double miss =
-        after[i] - before[i] - std::inner_product(step.begin(), step.end(), &jacobian(i, 0), 0.0);
-    for (std::size_t j = 0; j < step.size(); ++j) jacobian(i, j) += miss * step[j] / length;
-  }
-}
-
-}  // namespace
 
 bool Equilibrium::solve(const std::vector<double>& guess, Matrix jacobian, double reach) {
-  const double scale = largest_magnitude(jacobian.values()) * (1 + largest_magnitude(guess));
   x_ = guess;
-  residual_.resize(x_.size());
-  std::vector<double> step;
-  std::vector<double> before;
-  double least = infinity;
-  for (int iteration = 0; iteration < 40; ++iteration) {
-    stop_.poll();
-    if (!flow_.derivative(0, x_, residual_)) return false;
-    const double size = largest_magnitude(residual_);
-    const bool at_rounding = size <= 1e-11 * scale && size > least / 2;
-    if (size <= 1e-15 * scale || at_rounding) return true;
-    least = std::min(least, size);
-    if (iteration > 0) update_jacobian(jacobian, step, before, residual_);
-    before = residual_;
-    step = newton_step(jacobian, residual_);
-    for (std::size_t i = 0; i < x_.size(); ++i) x_[i] += step[i];
-    if (!(relative_distance(x_, guess) <= reach)) return false;
-  }
-  return false;
+  return find_root(flow_, x_, residual_, std::move(jacobian), reach, stop_);
 }
 
-Equilibrium::Outcome Equilibrium::find(std::vector<double> start) {
+Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is_far_enough) {
+  is_spent_ = false;
+  setting_.clear();
+  kept_.clear();
   OdeSolver solver(flow_, start,
                    {.tolerance = 1e-8,
                     .resting_tolerance = 1e-10,
+                    .implicit_allowance = 300,
+                    .loosest_tolerance = 5e-6,
                     .steps_between_reviews = 25,
                     .max_evaluations = std::min<std::uint64_t>(max_evaluations_, 50'000),
                     .stop = stop_});
@@ -83,7 +30,8 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start) {
   for (int doubling = 0; doubling <= 36; ++doubling) {
     const std::vector<double> earlier = x;
     bool goes_on = true;
-    while (goes_on && solver.time() < std::ldexp(1, doubling)) goes_on = solver.step();
+    while (goes_on && solver.time() < std::ldexp(1, doubling))
+      goes_on = solver.step() && !(is_far_enough && is_far_enough(solver.time(), solver.state()));
     x = solver.state();
     if (!goes_on) break;
     if (relative_distance(x, earlier) > 0.1 || !solve(x, jacobian_of(flow_, 0, x), 1e-3)) continue;
@@ -91,17 +39,68 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start) {
     if (relative_distance(x_, x) < 1e-7) return Outcome::unstable;
   }
   x_ = x;
+  is_spent_ = solver.is_spent();
   return Outcome::none;
 }
 
-bool Equilibrium::follow() { return solve(kept_x_, kept_jacobian_, 0.2); }
+// Lagrange's polynomial through the kept roots, over the place of each setting along the line of the last
+// two.
+std::vector<double> Equilibrium::predicted() const {
+  const Root& last = kept_.back();
+  if (kept_.size() < 2 || setting_.empty()) return last.x;
+  const std::vector<double>& behind = kept_.end()[-2].setting;
+  const auto place_of = [&](const std::vector<double>& setting) {
+    double sum = 0;
+    for (std::size_t i = 0; i < setting.size(); ++i)
+      sum += (setting[i] - last.setting[i]) * (last.setting[i] - behind[i]);
+    return sum;
+  };
+  std::vector<double> places(kept_.size());
+  std::ranges::transform(kept_, places.begin(), place_of, &Root::setting);
+  const double place = place_of(setting_);
+  std::vector<double> x = last.x;
+  for (std::size_t k = 0; k + 1 < kept_.size(); ++k) {
+    double weight = 1;
+    for (std::size_t other = 0; other < kept_.size(); ++other)
+      weight *= other == k ? 1 : (place - places[other]) / (places[k] - places[other]);
+    if (!(places[k] < places[k + 1] && std::abs(weight) < 100)) return last.x;
+    for (std::size_t i = 0; i < x.size(); ++i) x[i] += weight * (kept_[k].x[i] - last.x[i]);
+  }
+  return x;
+}
+
+bool Equilibrium::follow(std::span<const double> setting) {
+  constexpr double reach = 0.2;
+  setting_.assign(setting.begin(), setting.end());
+  const std::vector<double>& last = kept_.back().x;
+  const std::vector<double> guess = predicted();
+  if (guess != last && relative_distance(guess, last) < reach && solve(guess, jacobian_, reach / 4))
+    return true;
+  return solve(last, jacobian_, reach);
+}
+
+/// The Jacobian changes about as much as its arguments do.
+bool Equilibrium::is_surely_stable() const {
+  if (setting_.empty() || setting_.size() != checked_.setting.size()) return false;
+  const double moved =
+      std::max(relative_distance(x_, checked_.x), relative_distance(setting_, checked_.setting));
+  return moved < std::min(0.02, 0.1 * margin_);
+}
 
 bool Equilibrium::keep() {
-  Matrix jacobian = jacobian_of(flow_, 0, x_, residual_);
-  // A neutral direction shows as a rate at the error of the differences.
-  if (!(spectral_abscissa(jacobian) <= 1e-6 * largest_magnitude(jacobian.values()))) return false;
-  kept_x_ = x_;
-  kept_jacobian_ = std::move(jacobian);
+  if (!is_surely_stable()) {
+    Matrix jacobian = jacobian_of(flow_, 0, x_, residual_);
+    const std::vector<double> rates = eigenvalue_real_parts(jacobian);
+    const double neutral = neutral_rate(jacobian);
+    if (rates.empty() || !(rates.front() <= neutral)) return false;
+    const auto slowest = std::ranges::find_if(rates, [&](double rate) { return rate < -0.01 * neutral; });
+    margin_ = slowest == rates.end() ? 0 : *slowest / rates.back();
+    checked_ = {setting_, x_};
+    jacobian_ = std::move(jacobian);
+  }
+  if (!kept_.empty() && (setting_.empty() || kept_.back().setting.empty())) kept_.clear();
+  if (kept_.size() == 4) kept_.erase(kept_.begin());
+  kept_.push_back({setting_, x_});
   return true;
 }
 

@@ -1,6 +1,8 @@
 // The resting point of a flow dx/dt = F(x), found by following the flow and kept track of as F changes.
 #pragma once
 
+#include <functional>
+
 #include "numerics/ode.hpp"
 
 namespace etasweep {
@@ -13,29 +15,47 @@ class Equilibrium {
 
   enum class Outcome { stable, unstable, none };
 
+  /// Whether to break off a search that has come to this time and point.
+  using Goal = std::function<bool(double, const std::vector<double>&)>;
+
   /// Follows the flow from `start` to its end, which is unstable only if the start lies on a set, such as one
   /// of symmetric states, that the flow does not leave. If there is no end, point() is as far as it came.
-  Outcome find(std::vector<double> start);
+  Outcome find(std::vector<double> start, const Goal& is_far_enough = {});
 
   /// Solves F = 0 anew after F has changed, near the point that was last kept. False if there is no such
-  /// root. On success, the flow's latest evaluation was at point().
-  bool follow();
+  /// root. On success, the flow's latest evaluation was at point(). `setting` is what F has changed with, if
+  /// that is known: the root is then predicted from those that were kept.
+  bool follow(std::span<const double> setting = {});
 
   /// Makes point() the one that `follow` starts from, unless it is unstable.
   bool keep();
 
   const std::vector<double>& point() const { return x_; }
 
+  /// Whether the latest search ended for want of evaluations.
+  bool is_spent() const { return is_spent_; }
+
  private:
+  struct Root {
+    std::vector<double> setting;
+    std::vector<double> x;
+  };
+
+  std::vector<double> predicted() const;
+  bool is_surely_stable() const;
   bool solve(const std::vector<double>& guess, Matrix jacobian, double reach);
 
   OdeSystem& flow_;
   StopToken stop_;
   std::uint64_t max_evaluations_;
+  bool is_spent_ = false;
   std::vector<double> x_;
   std::vector<double> residual_;
-  std::vector<double> kept_x_;
-  Matrix kept_jacobian_;
+  std::vector<double> setting_;
+  std::vector<Root> kept_;  ///< The latest few, in their order.
+  Root checked_;            ///< Where the Jacobian was last taken.
+  Matrix jacobian_;
+  double margin_ = 0;  ///< The least rate of decay there, over the largest.
 };
 
 }  // namespace etasweep

@@ -5,13 +5,12 @@
 #include <numeric>
 
 #include "core/parameter.hpp"
-#include "numerics/linear_algebra.hpp"
 
 namespace etasweep {
 namespace {
 
-/// The order of the implicit method, and the number of its Euler sequences.
-constexpr std::size_t implicit_order = 6;
+/// An implicit step costs about this much of an explicit one, with its share of the Jacobians.
+constexpr double implicit_cost = 0.2;
 
 /// The implicit method is tried on systems up to this size.
 constexpr std::size_t max_implicit_size = 400;
@@ -24,34 +23,13 @@ constexpr int max_rejections = 200;
 
 }  // namespace
 
-Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::span<const double> slope) {
-  const bool central = slope.empty();
-  Matrix jacobian(y.size(), y.size());
-  std::vector<double> moved(y.begin(), y.end());
-  std::vector<double> above(y.size());
-  std::vector<double> below(slope.begin(), slope.end());
-  below.resize(y.size());
-  for (std::size_t j = 0; j < y.size(); ++j) {
-    const double step = (central ? 2e-6 : 2e-8) * std::max(std::abs(y[j]), 0.5);
-    moved[j] = y[j] + step;
-    bool defined = system.derivative(t, moved, above);
-    moved[j] = y[j] - step;
-    if (central) defined = defined && system.derivative(t, moved, below);
-    moved[j] = y[j];
-    for (std::size_t i = 0; i < y.size(); ++i) {
-      jacobian(i, j) = defined ? (above[i] - below[i]) / (central ? 2 * step : step) : not_a_number;
-    }
-  }
-  return jacobian;
-}
-
 OdeSolver::OdeSolver(OdeSystem& system, std::vector<double> start, const OdeOptions& options)
     : system_(system), options_(options), y_(std::move(start)), previous_y_(y_), trial_(y_), error_(y_) {
   reviewed_y_ = y_;
   stages_.fill(y_);
   interpolant_.fill(y_);
   Vector& slope = stages_[dop853::end_stage];
-  defined_ = evaluate(0, y_, slope);
+  defined_ = derivative(0, y_, slope);
   double speed = 1e-3;
   for (std::size_t i = 0; i < y_.size(); ++i)
     speed = std::max(speed, std::abs(slope[i]) / (1 + std::abs(y_[i])));
@@ -59,10 +37,10 @@ OdeSolver::OdeSolver(OdeSystem& system, std::vector<double> start, const OdeOpti
   for (std::size_t i = 0; i < y_.size(); ++i) fastest_mode_.push_back(std::sin(static_cast<double>(i + 1)));
 }
 
-bool OdeSolver::evaluate(double t, const Vector& y, Vector& slope) {
+bool OdeSolver::derivative(double t, std::span<const double> y, std::span<double> slope) {
   options_.stop.poll();
   ++evaluations_;
-  const auto finite = [](const Vector& values) {
+  const auto finite = [](std::span<const double> values) {
     return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
   };
   return finite(y) && system_.derivative(t, y, slope) && finite(slope);
@@ -80,7 +58,7 @@ void OdeSolver::combine_stages(const dop853::Weights& weights, std::size_t count
 bool OdeSolver::compute_stage(std::size_t stage, double t, const Vector& y, double h) {
   combine_stages(dop853::couplings[stage], stage, trial_);
   for (std::size_t i = 0; i < y.size(); ++i) trial_[i] = y[i] + h * trial_[i];
-  return stage == dop853::end_stage || evaluate(t + dop853::nodes[stage] * h, trial_, stages_[stage]);
+  return stage == dop853::end_stage || derivative(t + dop853::nodes[stage] * h, trial_, stages_[stage]);
 }
 
 double OdeSolver::scaled_norm(const Vector& error, double relative, double absolute) const {
@@ -110,46 +88,19 @@ double OdeSolver::explicit_step(double h) {
   return fifth == 0 ? 0 : fifth * fifth / std::sqrt(fifth * fifth + 0.01 * third * third);
 }
 
-// n steps of (1 − (h/n) J) Δy = (h/n) f for n = 1, 2, ..., extrapolated to 1/n = 0 by Neville's scheme. The
-// order does not rely on an exact J. The sums are increments, as extrapolation magnifies their rounding.
-double OdeSolver::implicit_step(double t, const Vector& y, double h) {
-  std::array<Vector, implicit_order> table;
-  Vector slope(y.size());
-  for (std::size_t n = 1; n <= implicit_order; ++n) {
-    const double small = h / static_cast<double>(n);
-    Matrix matrix = jacobian_;
-    for (double& entry : matrix.values()) entry *= -small;
-    for (std::size_t i = 0; i < y.size(); ++i) matrix(i, i) += 1;
-    const LinearSolver solver(matrix);
-    Vector& increment = table[n - 1];
-    increment.assign(y.size(), 0);
-    slope = stages_[0];
-    for (std::size_t k = 0; k < n; ++k) {
-      if (k > 0 && !evaluate(t + static_cast<double>(k) * small, trial_, slope)) return not_a_number;
-      solver.solve(slope);
-      for (std::size_t i = 0; i < y.size(); ++i) {
-        increment[i] += small * slope[i];
-        trial_[i] = y[i] + increment[i];
-      }
-    }
-    for (std::size_t m = n - 1; m >= 1; --m) {
-      const double ratio = static_cast<double>(m) / static_cast<double>(n - m);
-      for (std::size_t i = 0; i < y.size(); ++i) {
-        table[m - 1][i] = table[m][i] + ratio * (table[m][i] - table[m - 1][i]);
-      }
-    }
-  }
-  for (std::size_t i = 0; i < y.size(); ++i) {
-    trial_[i] = y[i] + table[0][i];
-    error_[i] = table[0][i] - table[1][i];
-  }
-  // This is the error of the next lower order, and it carries the derivative's rounding a thousandfold.
-  const double tolerance = 3 * std::max(options_.tolerance, 100 * noise_);
-  return scaled_norm(error_, tolerance, tolerance);
+double OdeSolver::implicit_tolerance() const {
+  return std::max(options_.implicit_allowance * options_.resting_tolerance, 10 * noise_);
 }
 
+double OdeSolver::implicit_step(double h) {
+  return implicit_->attempt(*this, t_, h, implicit_tolerance(), trial_);
+}
+
+// An implicit step has last evaluated the system within its tolerance of the result.
 bool OdeSolver::commit(double h) {
-  if (!evaluate(t_ + h, trial_, stages_[dop853::end_stage]) || !system_.accept()) return false;
+  if (!(implicit_ || derivative(t_ + h, trial_, stages_[dop853::end_stage])) || !system_.accept())
+    return false;
+  if (implicit_) implicit_->commit();
   noise_ = system_.noise();
   previous_t_ = t_;
   t_ += h;
@@ -157,6 +108,7 @@ bool OdeSolver::commit(double h) {
   y_ = trial_;
   has_interpolant_ = false;
   ++steps_;
+  progress_ += implicit_ ? implicit_cost : 1;
   return true;
 }
 
@@ -169,41 +121,84 @@ void OdeSolver::estimate_fastest_rate() {
   const double scale = distance / length(fastest_mode_);
   for (std::size_t i = 0; i < y_.size(); ++i) trial_[i] = y_[i] + scale * fastest_mode_[i];
   fastest_rate_ = 0;
-  if (!evaluate(t_, trial_, error_)) return;
+  if (!derivative(t_, trial_, error_)) return;
   for (std::size_t i = 0; i < y_.size(); ++i) error_[i] -= stages_[0][i];
   if (!std::isnormal(length(error_))) return;
   fastest_rate_ = length(error_) / distance;
   fastest_mode_ = error_;
 }
 
+// The latest step's interpolant is the history that the implicit method needs, and tells how far it could
+// step.
+void OdeSolver::consider_implicit_method() {
+  if (y_.size() > max_implicit_size || has_jumped_) return;
+  std::vector<Vector> history(BackwardDifferences::longest_history, y_);
+  const double spacing = (t_ - previous_t_) / static_cast<double>(history.size() - 1);
+  for (std::size_t j = 1; j < history.size(); ++j) {
+    if (!interpolate(t_ - static_cast<double>(j) * spacing, history[j])) return;
+  }
+  BackwardDifferences method(std::move(history), spacing);
+  const double h = method.first_step(implicit_tolerance());
+  // At the edge of stability the history rings with the fast modes, which the implicit method soon damps.
+  const double latest = t_ - previous_t_;
+  if (!(h > implicit_cost * latest * (latest * fastest_rate_ > 2 ? 0.4 : 1))) return;
+  implicit_ = std::move(method);
+  has_been_implicit_ = true;
+  explicit_h_ = latest;
+  h_ = std::min(h, latest);
+}
+
+// What came before a jump says nothing of what comes after it, so the history is a straight line.
+void OdeSolver::restart_implicit_method() {
+  h_ = 1e3 * least_span(t_);
+  std::vector<Vector> history(3, y_);
+  if (derivative(t_, y_, error_)) {
+    for (std::size_t i = 0; i < y_.size(); ++i) {
+      history[1][i] -= h_ * error_[i];
+      history[2][i] -= 2 * h_ * error_[i];
+    }
+  }
+  implicit_.emplace(std::move(history), h_);
+  explicit_h_ = 0;
+}
+
+bool OdeSolver::leave_implicit_method() {
+  implicit_.reset();
+  return derivative(t_, y_, stages_[0]);
+}
+
 void OdeSolver::choose_method() {
-  if (!implicit_ && steps_ % 4 == 3) estimate_fastest_rate();
-  if (!implicit_ && h_ * fastest_rate_ > max_explicit_reach) h_ = max_explicit_reach / fastest_rate_;
-  if (implicit_ && h_ < explicit_h_) implicit_ = false;
-  const bool at_review =
-      steps_ > 0 && steps_ % options_.steps_between_reviews == 0 && y_.size() <= max_implicit_size;
-  if (!implicit_ && !at_review) return;
-  jacobian_ = jacobian_of(system_, t_, y_, stages_[0]);
-  evaluations_ += y_.size();
+  const bool at_review = progress_ >= static_cast<double>(options_.steps_between_reviews);
   if (at_review) review_progress();
+  if (std::isinf(t_)) return;
+  if (implicit_) {
+    if (has_jumped_)
+      restart_implicit_method();
+    else
+      h_ = implicit_->next_step(implicit_tolerance());
+    return;
+  }
+  const bool measures_rate = steps_ % 4 == 3;
+  if (at_review || (measures_rate && h_ * fastest_rate_ > 1 && !has_been_implicit_))
+    consider_implicit_method();
+  if (implicit_) return;
+  stages_[0] = stages_[dop853::end_stage];
+  if (measures_rate) estimate_fastest_rate();
+  if (h_ * fastest_rate_ > max_explicit_reach) h_ = max_explicit_reach / fastest_rate_;
 }
 
 void OdeSolver::review_progress() {
-  // An implicit step costs about this many explicit ones.
-  const double cost = 3 + static_cast<double>(y_.size()) / 10;
-  if (!implicit_ && implicit_step(t_, y_, cost * h_) <= 1) {
-    implicit_ = true;
-    explicit_h_ = h_;
-    h_ *= cost;
-  } else if (options_.may_rest && has_come_to_rest()) {
-    t_ = infinity;
-  }
-  // A smooth system has few steps rejected; many mean that noise decides.
-  if (rejected_ > options_.steps_between_reviews / 10 && options_.tolerance < options_.loosest_tolerance) {
+  if (options_.may_rest && has_come_to_rest()) t_ = infinity;
+  // A smooth system has few steps rejected, and none that are tiny beside its fastest time. Else noise
+  // decides.
+  const bool crawls =
+      !implicit_ && fastest_rate_ > 0 && (t_ - reviewed_t_) * fastest_rate_ < 1e-3 * progress_;
+  if ((crawls || rejected_ > progress_ / 10) && options_.tolerance < options_.loosest_tolerance) {
     options_.tolerance *= 10;
     options_.resting_tolerance *= 10;
   }
-  rejected_ = 0;
+  progress_ = rejected_ = 0;
+  has_been_implicit_ = false;
   reviewed_t_ = t_;
   reviewed_y_ = y_;
 }
@@ -219,36 +214,35 @@ bool OdeSolver::has_come_to_rest() const {
 
 bool OdeSolver::step() {
   if (!defined_) return false;
-  stages_[0] = stages_[dop853::end_stage];
   if (std::isfinite(t_)) choose_method();
   if (std::isinf(t_)) return true;
   for (int rejections = 0; rejections < max_rejections && evaluations_ < options_.max_evaluations;
        ++rejections) {
+    if (implicit_ && h_ < implicit_cost / 4 * explicit_h_ && !leave_implicit_method()) break;
     const double h = system_.smooth_span(t_, h_);
-    const bool crosses_jump = h < h_ && h <= OdeSystem::least_span(t_);
-    const double error = implicit_ ? implicit_step(t_, y_, h) : explicit_step(h);
-    const double factor = 0.9 * std::pow(error, implicit_ ? -1.0 / implicit_order : -1.0 / 8);
-    if ((error <= 1 || (crosses_jump && !std::isnan(error))) && commit(h)) {
+    has_jumped_ = h < h_ && h <= least_span(t_);
+    const double error = implicit_ ? implicit_step(h) : explicit_step(h);
+    const double factor = 0.9 * std::pow(error, implicit_ ? -1.0 / (implicit_->order() + 1.0) : -1.0 / 8);
+    if ((error <= 1 || (has_jumped_ && !std::isnan(error))) && commit(h)) {
       if (h == h_) h_ *= std::min(factor, rejections == 0 ? 3.0 : 1.0);
       return true;
     }
     // The edge of the region where the system is defined need not be found to the last digit.
     const bool inaccurate = error > 1;
-    rejected_ += inaccurate ? 1 : 0;
+    // At the edge of stability, explicit steps are rejected without any noise.
+    if (inaccurate) rejected_ += implicit_ ? implicit_cost / 2 : h * fastest_rate_ < 1 ? 1 : 0;
     h_ = h * (inaccurate ? std::max(factor, 0.2) : 0.25);
     if (h_ < (inaccurate ? 1e-14 : 1e-8) * t_) break;
-    if (implicit_ && h_ < explicit_h_) implicit_ = false;
   }
   return defined_ = false;
 }
 
 bool OdeSolver::interpolate(double t, Vector& y) {
-  const double h = t_ - previous_t_;
   if (implicit_) {
-    const bool defined = !std::isnan(implicit_step(previous_t_, previous_y_, t - previous_t_));
-    y = trial_;
-    return defined;
+    implicit_->interpolate(t - t_, y);
+    return true;
   }
+  const double h = t_ - previous_t_;
   if (!has_interpolant_) {
     for (std::size_t stage = dop853::end_stage + 1; stage < dop853::stages; ++stage) {
       if (!compute_stage(stage, previous_t_, previous_y_, h)) return false;

@@ -3,37 +3,13 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "core/stop.hpp"
+#include "numerics/backward_differences.hpp"
 #include "numerics/dop853_tableau.hpp"
-#include "numerics/matrix.hpp"
 
 namespace etasweep {
-
-class OdeSystem {
- public:
-  virtual ~OdeSystem() = default;
-
-  /// False where the derivative is not defined.
-  virtual bool derivative(double t, std::span<const double> y, std::span<double> slope) = 0;
-
-  /// The point of the latest `derivative` is about to join the solution. A system that follows a branch of
-  /// hidden variables moves on to it, or returns false if the branch has ended before it.
-  virtual bool accept() { return true; }
-
-  /// The relative error of the latest derivative, where that can be above the tolerance.
-  virtual double noise() const { return 0; }
-
-  /// How much of a step from `t` is free of jumps in the system's own dependence on time. A jump itself is
-  /// crossed by a step of least_span, whose error is not looked at.
-  virtual double smooth_span(double /*t*/, double wanted) { return wanted; }
-  static double least_span(double t) { return 1e-13 * (1 + t); }
-};
-
-/// ∂slope/∂y by forward differences, or central ones if `slope`, the derivative at y, is empty. An entry is
-/// NaN where the derivative is not defined.
-Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y,
-                   std::span<const double> slope = {});
 
 struct OdeOptions {
   /// The relative error of an explicit step. Near a fixed point it is the remaining distance that matters, so
@@ -41,13 +17,17 @@ struct OdeOptions {
   double tolerance = 1e-12;
   double resting_tolerance = 1e-14;  ///< Also the absolute tolerance.
 
+  /// The error of an implicit step, in units of `resting_tolerance`.
+  double implicit_allowance = 10;
+
   /// A noisy derivative may raise the tolerances, tenfold at a time, until this is reached.
   double loosest_tolerance = 0;
 
   /// A component smaller than this is held to the error that one of this size may have.
   double least_size = 0;
 
-  /// The implicit method is tried at this interval of explicit steps.
+  /// At this interval of explicit steps, the solver looks for noise and rest, and considers the implicit
+  /// method.
   std::uint64_t steps_between_reviews = 100;
 
   std::uint64_t max_evaluations = 5'000'000;
@@ -55,10 +35,10 @@ struct OdeOptions {
   StopToken stop;
 };
 
-/// Starts at t = 0 with DOP853, and changes to extrapolated linearly implicit Euler steps while those are
+/// Starts at t = 0 with DOP853, and changes to backward differences while those are
 /// cheaper, as they are for a stiff system. The steps do not depend on the times that are asked for.
 /// (Odeint has no explicit method of this order with an interpolant, nor a way to refuse a point.)
-class OdeSolver {
+class OdeSolver : private OdeSystem {
  public:
   OdeSolver(OdeSystem& system, std::vector<double> start, const OdeOptions& options);
 
@@ -76,19 +56,25 @@ class OdeSolver {
  private:
   using Vector = std::vector<double>;
 
-  bool evaluate(double t, const Vector& y, Vector& slope);
+  /// The system's, counted and checked.
+  bool derivative(double t, std::span<const double> y, std::span<double> slope) override;
+
   void combine_stages(const dop853::Weights& weights, std::size_t count, Vector& sum) const;
   bool compute_stage(std::size_t stage, double t, const Vector& y, double h);
   double scaled_norm(const Vector& error, double relative, double absolute) const;
 
   /// These leave the result in trial_, and return the error in units of the tolerance: NaN if undefined.
   double explicit_step(double h);
-  double implicit_step(double t, const Vector& y, double h);
+  double implicit_step(double h);
+  double implicit_tolerance() const;
 
   bool commit(double h);
 
   void estimate_fastest_rate();
+  void consider_implicit_method();
+  void restart_implicit_method();
   void choose_method();
+  bool leave_implicit_method();
   void review_progress();
   bool has_come_to_rest() const;
   bool interpolate(double t, Vector& y);
@@ -108,15 +94,17 @@ class OdeSolver {
   std::array<Vector, 4> interpolant_;
   bool has_interpolant_ = false;
 
-  std::uint64_t rejected_ = 0;  ///< Since the latest review of the method.
+  double progress_ = 0;  ///< Since the latest review, in explicit steps; like the next.
+  double rejected_ = 0;
   double reviewed_t_ = 0;
   Vector reviewed_y_;
   Vector fastest_mode_;
   double fastest_rate_ = 0;
 
-  bool implicit_ = false;
-  double explicit_h_ = 0;  ///< The explicit step at the change of method.
-  Matrix jacobian_;
+  std::optional<BackwardDifferences> implicit_;
+  double explicit_h_ = 0;           ///< The explicit step at the change of method.
+  bool has_been_implicit_ = false;  ///< Since the latest review.
+  bool has_jumped_ = false;         ///< The latest step crossed a jump.
 };
 
 }  // namespace etasweep

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <functional>
 
+#include "numerics/continuation.hpp"
 #include "numerics/equilibrium.hpp"
 #include "numerics/linear_algebra.hpp"
 #include "support/catch.hpp"
@@ -50,14 +51,17 @@ TEST_CASE("a stiff system takes few evaluations") {
     REQUIRE(solver.solve_at(t, y));
     CHECK_THAT(y[0], WithinRel(1 / (1 + t), 1e-9));
   }
-  CHECK(stiff.evaluations < 20'000);
+  CHECK(stiff.evaluations < 4000);
+  State at_once;
+  REQUIRE(OdeSolver(stiff, {1, 1}, {}).solve_at(100, at_once));
+  CHECK(at_once == y);
 }
 
 TEST_CASE("a noisy system comes to rest") {
   Equations noisy([](double t, auto y) { return State{1 - y[0] + 1e-13 * std::sin(1e6 * t)}; });
   State y;
   REQUIRE(OdeSolver(noisy, {0}, {}).solve_at(1e100, y));
-  CHECK_THAT(y[0], WithinAbs(1, 1e-10));  // Extrapolation magnifies the noise up to a thousandfold.
+  CHECK_THAT(y[0], WithinAbs(1, 1e-10));
 }
 
 TEST_CASE("the solver gives up at a singularity, at the edge of the domain, and when its work is spent") {
@@ -90,6 +94,51 @@ TEST_CASE("an equilibrium is the one that the flow reaches, and is lost at its f
 
   Equations runaway([](double, auto x) { return State{std::exp(-x[0] * x[0])}; });
   CHECK(Equilibrium(runaway, {}).find({0}) == Equilibrium::Outcome::none);
+}
+
+TEST_CASE("a search that runs out of evaluations says so") {
+  Equations endless([](double, auto x) { return State{x[1], -x[0]}; });
+  Equilibrium equilibrium(endless, {}, 1000);
+  CHECK(equilibrium.find({0, 1}) == Equilibrium::Outcome::none);
+  CHECK(equilibrium.is_spent());
+}
+
+TEST_CASE("continuation finds where a resting point stops being stable") {
+  struct Case {
+    const char* name;
+    State (*slope)(double, std::span<const double>);
+    State root;  // At p = 1.
+    double end;
+  };
+  using X = std::span<const double>;
+  const Case each = GENERATE(values<Case>({
+      {"fold", [](double p, X x) { return State{5 - p - x[0] * x[0]}; }, {2}, 5},
+      {"oscillation behind a slower mode",
+       [](double p, X x) {
+         return State{(p - 3) * x[0] - x[1], x[0] + (p - 3) * x[1], 1e-4 * (p - x[2])};
+       },
+       {0, 0, 1},
+       3},
+      {"infinity", [](double p, X x) { return State{1 - (2 - p) * x[0]}; }, {1}, 2},
+      {"infinity beside a neutral direction",
+       [](double p, X x) { return State(2, 1 - (2 - p) * (x[0] + x[1])); },
+       {0.2, 0.8},
+       2},
+      {"edge", [](double p, X x) { return State{p < 7 ? p - x[0] : std::nan("")}; }, {1}, 7},
+      {"merging with a branch that goes on",
+       [](double p, X x) {
+         return State{(2 - p - x[0] * x[0]) * x[0], (p - 6) * x[1]};
+       },
+       {1, 0},
+       6},
+  }));
+  INFO(each.name);
+  double parameter = 0;
+  Equations flow([&](double, auto x) { return each.slope(parameter, x); });
+  const FlowFamily family{flow, [&](double p) { parameter = p; }};
+  CHECK_THAT(end_of_stability(family, each.root, 1, 1000), WithinRel(each.end, 1e-6));
+  CHECK(flow.evaluations < 1000);
+  CHECK(std::isinf(end_of_stability(family, each.root, 1, 1.2)));
 }
 
 TEST_CASE("the spectral abscissa is the real part of a complex pair") {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "models/online/theory/scope.hpp"
+#include "numerics/continuation.hpp"
 #include "numerics/linear_algebra.hpp"
 #include "numerics/semidefinite.hpp"
 
@@ -48,32 +49,31 @@ FixedPoint::FixedPoint(const Setup& setup, StopToken stop)
       flow_(setup_, Symmetry(setup.K + setup.M), stop),
       equilibrium_(flow_, stop, flow_.options().max_evaluations) {}
 
-std::optional<OrderParameters> FixedPoint::find_perfect_student() const {
-  if (setup_.noise != 0 || setup_.weight_decay != 0) return std::nullopt;
-  Flow flow(setup_, Symmetry(setup_.K + setup_.M), stop_);
-  const std::optional<std::vector<double>> start = flow.start();
-  if (!start) return std::nullopt;
-  OdeOptions options = flow.options();
-  options.tolerance = std::max(options.tolerance, 1e-8);
-  options.resting_tolerance = std::max(options.resting_tolerance, 1e-12);
-  OdeSolver solver(flow, *start, options);
-  std::optional<Observation> seen = flow.observe(*start);
-  const double first_error = seen ? seen->eg : 0;
-  while (seen && seen->eg > 1e-10 * first_error && solver.time() * setup_.eta < 1e7 && solver.step()) {
-    std::optional<Observation> next = flow.observe(solver.state());
-    const bool is_stuck = next && std::abs(next->eg - seen->eg) < 1e-10 * seen->eg;
-    seen = std::move(next);
-    if (is_stuck) break;
-  }
-  if (!seen || !(seen->eg <= 1e-7 * first_error)) return std::nullopt;
-  for (double& bias : seen->mean.bias) bias = std::clamp(bias, -saturated_bias, saturated_bias);
-  return seen->mean;
+// Spare units can let eg fall as a mere power of time, so that a long wait counts for some of its digits.
+FixedPoint::Kind FixedPoint::find() {
+  const double time_unit = flow_.seek_rest(setup_.eta);
+  const std::optional<std::vector<double>> start = flow_.start();
+  if (!start) return Kind::none;
+  const auto error_at = [&](const std::vector<double>& y) {
+    const std::optional<Observation> seen =
+        setup_.noise == 0 && setup_.weight_decay == 0 ? flow_.observe(y) : std::nullopt;
+    return seen ? seen->eg : not_a_number;
+  };
+  const double first_error = error_at(*start);
+  const Equilibrium::Outcome outcome =
+      equilibrium_.find(*start, [&](double time, const std::vector<double>& y) {
+        return error_at(y) <= (time / time_unit * setup_.eta < 1e7 ? 1e-10 : 1e-7) * first_error;
+      });
+  if (error_at(equilibrium_.point()) <= 1e-7 * first_error) return Kind::perfect;
+  if (equilibrium_.is_spent()) return Kind::unknown;
+  return outcome == Equilibrium::Outcome::stable ? Kind::imperfect : Kind::none;
 }
 
-bool FixedPoint::find() {
-  flow_.seek_rest(setup_.eta);
-  const std::optional<std::vector<double>> start = flow_.start();
-  return start && equilibrium_.find(*start) == Equilibrium::Outcome::stable;
+OrderParameters FixedPoint::student() {
+  const std::optional<Observation> seen = flow_.observe(equilibrium_.point());
+  OrderParameters student = seen ? seen->mean : setup_.start;
+  for (double& bias : student.bias) bias = std::clamp(bias, -saturated_bias, saturated_bias);
+  return student;
 }
 
 std::vector<notes::Note> FixedPoint::caveats() {
@@ -85,8 +85,7 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
   const std::optional<Observation> gentle = flow_.observe(equilibrium_.point());
   if (!gentle) return {};
   Setup changed = setup_;
-  changed.start = gentle->mean;
-  for (double& bias : changed.start.bias) bias = std::clamp(bias, -saturated_bias, saturated_bias);
+  changed.start = student();
   Flow flow(changed, Symmetry(setup_.K + setup_.M), stop_);
   const std::optional<std::vector<double>> start = flow.start();
   if (!start) return {};
@@ -105,6 +104,8 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
     return growth;
   }
 
+  if (moved.is_spent()) return {.is_spent = true};
+
   // The search has left off where the student was running away.
   std::vector<double> y = moved.point();
   std::vector<double> slope(y.size());
@@ -119,19 +120,8 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
 }
 
 double FixedPoint::critical_rate() {
-  double eta = setup_.eta;
-  double step = 0.25;
-  for (int attempt = 0; attempt < 1000 && step > 1e-8; ++attempt) {
-    if (eta > 1e3 * setup_.eta) return infinity;
-    flow_.seek_rest(eta * (1 + step));
-    if (equilibrium_.follow() && flow_.accept() && equilibrium_.keep()) {
-      eta *= 1 + step;
-      step = std::min(1.2 * step, 0.25);
-    } else {
-      step /= 2;
-    }
-  }
-  return eta;
+  const FlowFamily family{flow_, [&](double eta) { flow_.seek_rest(eta); }, stop_};
+  return end_of_stability(family, equilibrium_.point(), setup_.eta, 1e3 * setup_.eta);
 }
 
 }  // namespace etasweep::online

@@ -12,16 +12,19 @@ class FixedPoint {
  public:
   FixedPoint(const Setup& setup, StopToken stop);
 
-  /// The student that learning reaches, if that has no error.
-  std::optional<OrderParameters> find_perfect_student() const;
+  /// Gentle learning reaches a student without an error, a fixed point with one, or no rest; or the work that
+  /// it may take is spent.
+  enum class Kind { perfect, imperfect, none, unknown };
 
-  /// False if gentle learning comes to no rest. The functions below need it to have been true.
-  bool find();
+  /// The functions below need it to have found something.
+  Kind find();
 
+  OrderParameters student();
   std::vector<notes::Note> caveats();
 
   struct Growth {
     bool is_stable = false;
+    bool is_spent = false;
     double rate = not_a_number;  ///< The top mode, or without a fixed point the growth of ln eg.
     std::vector<double> modes;   ///< The real parts of the eigenvalues.
   };

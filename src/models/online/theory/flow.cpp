@@ -18,6 +18,9 @@ constexpr double repair_margin = 1e-12;
 /// A solution that breaks off with eg above this has run away to infinity.
 constexpr double runaway_error = 1e6;
 
+/// A logarithmic coordinate is L asinh(Q/L) with this L.
+constexpr double logarithmic_from = 100;
+
 bool has_fast_biases(const Setup& setup) { return setup.scaling < 1 && setup.trains_bias(); }
 bool is_bounded(const Setup& setup) { return setup.activation->function->growth == 0; }
 
@@ -38,7 +41,8 @@ Flow::Flow(const Setup& setup, Symmetry symmetry, StopToken stop)
       stop_(stop),
       repair_(setup_.T),
       repairs_(setup.activation->has_kink()),
-      longest_allowed_(longest_of(setup)),
+      longest_wanted_(longest_of(setup)),
+      longest_allowed_(is_bounded(setup) ? longest_wanted_ : 1e4 * longest_wanted_),
       state_(setup_.start),
       fields_(joint_fields(setup_, state_)),
       forces_(setup_, sample_.symmetry, stop) {
@@ -107,17 +111,29 @@ bool Flow::start_fast_variables() {
   return true;
 }
 
+void Flow::expect_runaway() { has_logarithms_ = !is_bounded(setup_); }
+
 std::optional<std::vector<double>> Flow::start() {
   if (setup_.has_fast_variables() && !start_fast_variables()) return std::nullopt;
   std::vector<double> y;
   y.reserve(coordinates_.size());
-  for (const auto& [entry, scale] : coordinates_) y.push_back(scale * value_at(setup_.start, entry));
+  for (const auto& [entry, scale] : coordinates_) {
+    const double value = value_at(setup_.start, entry);
+    y.push_back(scale *
+                (is_logarithmic(entry) ? logarithmic_from * std::asinh(value / logarithmic_from) : value));
+  }
   return y;
+}
+
+double Flow::value_of(std::span<const double> y, std::size_t place) const {
+  const double value = y[place] / coordinates_[place].scale;
+  return is_logarithmic(coordinates_[place].entry) ? logarithmic_from * std::sinh(value / logarithmic_from)
+                                                   : value;
 }
 
 void Flow::load(std::span<const double> y, double margin) {
   for (const auto& [entry, place] : entries_) {
-    const double value = value_at(state_, entry) = y[place] / coordinates_[place].scale;
+    const double value = value_at(state_, entry) = value_of(y, place);
     if (entry.kind == Entry::Kind::Q) state_.Q(entry.other, entry.unit) = value;
   }
   if (!repairs_) return;
@@ -132,9 +148,11 @@ double Flow::longest_unit() const {
 }
 
 // Beyond the edge of the possible overlaps a sigmoid's formulas go on smoothly, so it needs no repair until
-// the solution strays from that edge.
+// the solution strays from that edge. Those of linear units hold everywhere.
 bool Flow::accept() {
-  repairs_ = repairs_ || !is_semidefinite(joint_fields(setup_, state_).covariance);
+  repairs_ = repairs_ ||
+             !(setup_.activation->is_linear() || is_semidefinite(joint_fields(setup_, state_).covariance));
+  if (longest_unit() > longest_wanted_) longest_allowed_ = longest_unit();
   const bool goes_on = !fast_ || fast_->keep();
   failure_ = goes_on ? nullptr : fast_->failure();
   return goes_on;
@@ -145,7 +163,9 @@ bool Flow::accept() {
 double Flow::noise() const {
   if (setup_.activation->is_linear()) return 0;
   const double longest = longest_unit();
-  return is_bounded(setup_) ? 1e-15 * longest : std::min(1e-13 * longest, 1e-6);
+  if (is_bounded(setup_)) return 1e-15 * longest;
+  const double stretch = has_logarithms_ ? std::max(1.0, std::asinh(longest / logarithmic_from)) : 1;
+  return std::min(1e-13 * longest, 1e-6) / stretch;
 }
 
 // The solver looks past the last time, where a schedule need not be defined.
@@ -210,7 +230,7 @@ bool Flow::derivative(double time, std::span<const double> y, std::span<double> 
   const double eta = rate_at(time);
   for (std::size_t j = 0; j < y.size(); ++j) {
     const auto [kind, i, k] = coordinates_[j].entry;
-    const double value = y[j] / coordinates_[j].scale;
+    const double value = value_of(y, j);
     switch (kind) {
       case Entry::Kind::R:
         slope[j] = eta * (forces.pull(i, setup_.K + k) - setup_.weight_decay * value);
@@ -219,6 +239,7 @@ bool Flow::derivative(double time, std::span<const double> y, std::span<double> 
         slope[j] = eta * (forces.pull(i, k) + forces.pull(k, i) - 2 * setup_.weight_decay * value +
                           eta * forces.diffusion(i, k));
         if (repairs_) slope[j] += eta * (state_.Q(i, k) - value);
+        if (has_logarithms_) slope[j] /= std::hypot(1.0, value / logarithmic_from);
         break;
       case Entry::Kind::w:
         slope[j] = setup_.eta_w * forces.on_w[i];
@@ -255,7 +276,8 @@ std::optional<Observation> Flow::observe(std::span<const double> y) {
 
 double Flow::seek_rest(double eta) {
   setup_.eta = eta;
-  longest_allowed_ = 1e9;
+  longest_wanted_ = 1e9;
+  longest_allowed_ = std::min(longest_allowed_, 1e12);
   const double fastest = setup_.scaling == 1 ? std::max({eta, setup_.eta_w, setup_.eta_bias}) : eta;
   return time_unit_ = fastest * std::max(1.0, static_cast<double>(setup_.whole_K) / 8);
 }
@@ -278,7 +300,11 @@ OdeOptions Flow::options() const {
   // to 1e-11.
   if (has_kink || seconds > 1e-3) options.tolerance = 1e-10;
   options.resting_tolerance = options.tolerance / (has_kink ? 5 : 100);
-  if (has_kink) options.loosest_tolerance = 5e-9;
+  // The root that fast biases rest at can be ill-conditioned.
+  if (has_fast_biases(setup_))
+    options.loosest_tolerance = 5e-8;
+  else if (has_kink)
+    options.loosest_tolerance = 5e-9;
 
   double of_rules = fast_ ? fast_->tolerance() : 0;
   if (uses_quadrature(setup_)) {
@@ -312,12 +338,16 @@ double seconds_per_derivative(const Setup& setup, const Symmetry& symmetry) {
   const bool biased = setup.trains_bias() || setup.phi.front() != 0 || setup.start.bias.front() != 0;
   const bool sigmoid = setup.activation->is_sigmoid() && setup.teacher_activation->is_sigmoid();
   const double terms = setup.teacher_activation->is_mixture() ? 20 : 1;
-  const double integrated =
-      (1e-5 * units + 1e-4 * (pairs - units)) * fields * (setup.activation->function->kinks.empty() ? 1 : 10);
-  const double slow =
-      uses_quadrature(setup)
-          ? integrated
-          : 2e-7 + averages * terms * (sigmoid ? (biased ? 1.2e-7 : 4e-9) : (biased ? 6e-6 : 1e-6));
+  const Activation& g = *setup.activation->function;
+  const double nodes = g.is_polynomial && setup.teacher_activation->function->is_polynomial ? 0.03
+                       : g.kinks.empty()                                                    ? 1
+                                                                                            : 4;
+  const double integrated = (1e-5 * units + 3e-5 * (pairs - units)) * fields * nodes;
+  const double closed =
+      setup.activation->is_linear()
+          ? 3e-7 * units * fields
+          : averages * terms * (sigmoid ? (biased ? 1.2e-7 : 4e-9) : (biased ? 6e-6 : 1e-6));
+  const double slow = uses_quadrature(setup) ? integrated : 2e-7 + closed;
   if (!setup.has_fast_variables()) return slow;
   if (setup.scaling > 0) return slow + 1e-5 * units;
   if (setup.trains_bias() && takes_exact_closure(setup))

@@ -21,6 +21,10 @@ class Flow final : public OdeSystem {
   /// The start must have the symmetry.
   Flow(const Setup& setup, Symmetry symmetry, StopToken stop);
 
+  /// For a curve, before `start`. Units that may grow exponentially then have the logarithm of a large Q as
+  /// its coordinate, so that a student runs away in a few steps.
+  void expect_runaway();
+
   /// The state at setup.start; nothing if the fast variables have no stationary law there.
   std::optional<std::vector<double>> start();
 
@@ -70,8 +74,10 @@ class Flow final : public OdeSystem {
   };
 
   static double& value_at(OrderParameters& state, const Entry& entry);
+  bool is_logarithmic(const Entry& entry) const { return has_logarithms_ && entry.kind == Entry::Kind::Q; }
   void add_entry(const Entry& entry);
   bool start_fast_variables();
+  double value_of(std::span<const double> y, std::size_t place) const;
   void load(std::span<const double> y, double margin);
   double longest_unit() const;
   double rate_at(double alpha);
@@ -86,7 +92,9 @@ class Flow final : public OdeSystem {
   OverlapRepair repair_;
   bool repairs_;  ///< Whether the flow acts on the repaired state, and draws the state towards that.
   double time_unit_ = 1;
-  double longest_allowed_;
+  double longest_wanted_;   ///< The solution ends with the step that takes a Q beyond this,
+  double longest_allowed_;  ///< and no step goes beyond this.
+  bool has_logarithms_ = false;
   double schedule_end_ = infinity;
   OrderParameters state_;
   Fields fields_;

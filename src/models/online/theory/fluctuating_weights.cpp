@@ -80,6 +80,7 @@ class FluctuatingWeights final : public FastVariables {
 
   double tolerance() const override {
     if (!rule_ || K_ + setup_.M == 2) return 0;
+    if (setup_.teacher_activation->function->jumps(0)) return 1e-5;  // Each point that crosses it is a step.
     return is_sampled_ || setup_.activation->function->jumps(2) ||
                    setup_.teacher_activation->function->jumps(2)
                ? 1e-7

@@ -95,6 +95,7 @@ void find_plateau(Setup setup, Values& theory, StopToken stop) {
   Equilibrium equilibrium(flow, stop, flow.options().max_evaluations);
   const bool rests = start && equilibrium.find(*start) != Equilibrium::Outcome::none;
   const std::optional<Observation> seen = rests ? flow.observe(equilibrium.point()) : std::nullopt;
+  if (equilibrium.is_spent()) return theory.note(notes::spent);
   if (!seen) return theory.note(flow.fast_failure() != nullptr ? flow.fast_failure() : notes::no_plateau);
   for (const notes::Note caveat : seen->caveats) theory.note(caveat);
   theory.of("eg")[0] = seen->eg;
@@ -116,6 +117,7 @@ double escape_time(const Setup& setup, Values& theory, StopToken stop) {
   };
   if (setup.random_start && std::isnan(setup.N)) return missing(notes::escape_needs_size);
   Flow flow(setup, symmetry_of_curve(setup), stop);
+  flow.expect_runaway();
   std::optional<std::vector<double>> y = flow.start();
   if (!y) return missing(flow.fast_failure());
   OdeSolver solver(flow, *y, flow.options());

@@ -66,12 +66,15 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     unknowns = equilibrium_.point();
     if (outcome == Equilibrium::Outcome::none && saturate(unknowns, 1e-7))
       outcome = equilibrium_.find(unknowns);
-    return outcome == Equilibrium::Outcome::stable || fail(notes::no_equilibrium);
+    return outcome == Equilibrium::Outcome::stable ||
+           fail(equilibrium_.is_spent() ? notes::spent : notes::no_equilibrium);
   }
 
   bool settle(const OrderParameters& state) override {
     state_ = state;
-    return equilibrium_.follow() || fail(notes::lost_branch);
+    std::vector<double> overlaps(state.R.values().begin(), state.R.values().end());
+    overlaps.insert(overlaps.end(), state.Q.values().begin(), state.Q.values().end());
+    return equilibrium_.follow(overlaps) || fail(notes::lost_branch);
   }
 
   bool keep() override {

@@ -97,6 +97,7 @@ void critical_at_teacher(const Setup& setup, bool has_runs, Values& theory, Stop
 
 void stability_with_error(const Setup& setup, FixedPoint& fixed_point, Values& theory) {
   const FixedPoint::Growth growth = fixed_point.growth_at(setup.eta);
+  if (growth.is_spent) return theory.note(notes::spent);
   if (growth.modes.empty()) theory.note(notes::fixed_point_lost);
   theory.of("rate")[0] = growth.rate;
   theory.of("unstable")[0] = growth.is_stable ? 0 : 1;
@@ -107,11 +108,13 @@ void linearised_theory(const Setup& setup, bool is_critical, Values& theory, Sto
   const auto at_teacher = is_critical ? critical_at_teacher : stability_at_teacher;
   if (has_known_fixed_point(setup)) return at_teacher(at_known_fixed_point(setup), true, theory, stop);
   FixedPoint fixed_point(setup, stop);
-  if (const std::optional<OrderParameters> student = fixed_point.find_perfect_student()) {
+  const FixedPoint::Kind kind = fixed_point.find();
+  if (kind == FixedPoint::Kind::unknown) return theory.note(notes::spent);
+  if (kind == FixedPoint::Kind::none) return theory.note(notes::no_fixed_point);
+  if (kind == FixedPoint::Kind::perfect) {
     theory.note(notes::one_of_many);
-    return at_teacher(with_teacher(setup, *student), false, theory, stop);
+    return at_teacher(with_teacher(setup, fixed_point.student()), false, theory, stop);
   }
-  if (!fixed_point.find()) return theory.note(notes::no_fixed_point);
   theory.note(notes::imperfect);
   for (const notes::Note caveat : fixed_point.caveats()) theory.note(caveat);
   if (!is_critical) stability_with_error(setup, fixed_point, theory);

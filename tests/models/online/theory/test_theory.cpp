@@ -211,6 +211,30 @@ TEST_CASE("a large slow rate, a small fast one and the intermediate scaling have
   CHECK_THAT(eg("fast", "1e-9"), WithinRel(eg("0.5", "1"), 1e-7));
 }
 
+TEST_CASE("fast biases keep a branch that is ill-conditioned") {
+  // Small w need large biases to make up the teacher's offset.
+  const auto eg = [](const char* scaling, const char* rate) {
+    const Settings settings = {
+        {"activation", "linear"}, {"K", "4"}, {"N", "100"}, {"eta", "0.3"}, {"phi", "0.13"}};
+    return last_of(
+        online_study("curve", settings, {{"scaling", scaling}, {"eta_w", rate}, {"eta_bias", rate}}, {20})
+            .theory(),
+        "eg");
+  };
+  CHECK_THAT(eg("0.5", "1"), WithinRel(eg("slow", "1e12"), 1e-4));
+}
+
+TEST_CASE("quadrature gives the closed averages of erf, for short units and long ones") {
+  // The teacher differs from erf by 10⁻¹¹, which is enough to be taken for another function.
+  const char* Q0 = GENERATE("0.3", "6");
+  const auto length = [&](const char* teacher) {
+    const Settings settings = {{"K", "3"},    {"M", "2"}, {"eta", "1"},
+                               {"R0", "0.4"}, {"Q0", Q0}, {"phi", "0.4"}};
+    return last_of(online_study("curve", settings, {{"teacher_activation", teacher}}, {3}).theory(), "Q");
+  };
+  CHECK_THAT(length("(1 + 1e-11)*erf(x/sqrt(2))"), WithinRel(length("erf"), 1e-8));
+}
+
 TEST_CASE("the fast weights of a large linear committee have the variance of least mean squares") {
   // With orthonormal units, the residual is independent of the student's fields and has the variance K(1 −
   // R²).

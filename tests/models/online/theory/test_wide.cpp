@@ -94,6 +94,30 @@ TEST_CASE("a linear unit with weight decay has its known stability") {
   CHECK_THAT(theory.of("eta_c")[0], WithinRel(2.2, 1e-6));
 }
 
+TEST_CASE("with noise, the fixed point leaves for infinity at its known rate") {
+  const auto critical = [](Settings settings) {
+    settings.insert({"noise", "0.3"});
+    return last_of(theory_of("critical", settings), "eta_c");
+  };
+  CHECK_THAT(critical({{"activation", "linear"}, {"K", "4"}}), WithinRel(0.5, 1e-6));
+  // A very long erf unit lies along its teacher, and learns only near x = 0. There x has the variance 1/2
+  // under the weight g′², so Q gains η² (⟨g²⟩ + noise²) for each 2η that it loses, with ⟨g²⟩ = (2/π)
+  // asin(1/3).
+  CHECK_THAT(critical({}), WithinRel(2 / (2 * std::asin(1.0 / 3) / std::numbers::pi + 0.09), 1e-4));
+}
+
+TEST_CASE("a stiff curve crosses the jump of its schedule") {
+  const auto eg = [](const char* scaling, const char* eta_w) {
+    const Settings settings = {{"eta", "1"},
+                               {"R0", "0.3"},
+                               {"schedule", "if(alpha < 2.3, 1, 0.2)"},
+                               {"scaling", scaling},
+                               {"eta_w", eta_w}};
+    return last_of(theory_of("curve", settings, {6}), "eg");
+  };
+  CHECK_THAT(eg("slow", "1e9"), WithinRel(eg("0.5", "1"), 1e-7));
+}
+
 TEST_CASE("a curve nears a fixed point with an error at its rate") {
   const Settings settings = GENERATE(Settings{{"K", "2"}, {"weight_decay", "0.01"}}, Settings{{"M", "2"}});
   const double rate = last_of(online_study("stability", settings, {{"eta", "0.8"}}).theory(), "rate");

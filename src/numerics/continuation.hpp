@@ -1,0 +1,22 @@
+// How far a stable resting point of a flow lasts as a positive parameter rises.
+#pragma once
+
+#include <functional>
+
+#include "core/stop.hpp"
+#include "numerics/ode_system.hpp"
+
+namespace etasweep {
+
+struct FlowFamily {
+  OdeSystem& flow;  ///< Its rates should be at most of order 1, and it must not depend on t.
+  std::function<void(double)> set_parameter;
+  StopToken stop;
+};
+
+/// The parameter at which the stable root `x` at `from` turns unstable, folds, leaves for infinity or reaches
+/// the edge of the flow's domain; infinite if it lasts beyond `to`, or grows without a limit to the
+/// parameter. The error is about 10⁻⁷, or up to 10⁻⁴ for a limit at infinity.
+double end_of_stability(const FlowFamily& family, const std::vector<double>& x, double from, double to);
+
+}  // namespace etasweep

@@ -1,0 +1,33 @@
+// A system of ordinary differential equations, as its solvers see it.
+#pragma once
+
+#include "numerics/matrix.hpp"
+
+namespace etasweep {
+
+class OdeSystem {
+ public:
+  virtual ~OdeSystem() = default;
+
+  /// False where the derivative is not defined.
+  virtual bool derivative(double t, std::span<const double> y, std::span<double> slope) = 0;
+
+  /// The point of the latest `derivative` is about to join the solution. A system that follows a branch of
+  /// hidden variables moves on to it, or returns false if the branch has ended before it.
+  virtual bool accept() { return true; }
+
+  /// The relative error of the latest derivative, where that can be above the tolerance.
+  virtual double noise() const { return 0; }
+
+  /// How much of a step from `t` is free of jumps in the system's own dependence on time. A jump itself is
+  /// crossed by a step of least_span, whose error is not looked at.
+  virtual double smooth_span(double /*t*/, double wanted) { return wanted; }
+  static double least_span(double t) { return 1e-13 * (1 + t); }
+};
+
+/// ∂slope/∂y by one-sided differences, or central ones if `slope`, the derivative at y, is empty. An entry is
+/// NaN where the derivative is not defined.
+Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y,
+                   std::span<const double> slope = {});
+
+}  // namespace etasweep
