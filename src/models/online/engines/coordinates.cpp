@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numerics/product.hpp"
 #include "random/streams.hpp"
 
 namespace etasweep::online {
@@ -21,6 +22,28 @@ Matrix normal_trapezoid(const Setup& setup, RunStream& stream) {
   return rows;
 }
 
+/// As orthonormalise_rows, for the rows of a wide trapezoid. Each block is freed from the earlier ones twice
+/// over, by matrix products.
+void orthonormalise_in_blocks(Matrix& rows) {
+  constexpr std::size_t block = 64;
+  const std::size_t lead = rows.columns() - rows.rows();
+  for (std::size_t first = 0; first < rows.rows(); first += block) {
+    const std::size_t count = std::min(block, rows.rows() - first);
+    const MutableView earlier = rows.view().row_range(0, first).column_range(0, lead + first);
+    Matrix part(count, rows.columns());
+    std::copy_n(&rows(first, 0), part.values().size(), part.values().begin());
+    const MutableView shared = part.view().column_range(0, lead + first);
+    Matrix shares(count, first);
+    for (int pass = 0; pass < 2 && first > 0; ++pass) {
+      multiply(shared, transposed(earlier), shares.view());
+      for (double& share : shares.values()) share = -share;
+      add_product(shares, earlier, shared);
+    }
+    orthonormalise_rows(part);
+    std::ranges::copy(part.values(), &rows(first, 0));
+  }
+}
+
 /// K Gaussian vectors in N dimensions have normal coordinates in the triangular frame, but for a diagonal of
 /// χ(N − M − i) (Bartlett). Made orthonormal, they are uniformly oriented.
 Matrix random_student(const Setup& setup, RunStream& stream) {
@@ -28,7 +51,11 @@ Matrix random_student(const Setup& setup, RunStream& stream) {
   for (std::size_t i = 0; i < setup.K; ++i) {
     rows(i, setup.M + i) = std::sqrt(stream.chi_square(setup.N - static_cast<double>(setup.M + i)));
   }
-  orthonormalise_rows(rows);
+  if (setup.is_wide()) {
+    orthonormalise_in_blocks(rows);
+  } else {
+    orthonormalise_rows(rows);
+  }
   return matrix_product(triangular_factor(setup.start.Q), rows);
 }
 

@@ -3,6 +3,7 @@
 
 #include "models/online/engines/coordinates.hpp"
 #include "models/online/engines/reduced_step.hpp"
+#include "numerics/product.hpp"
 #include "random/streams.hpp"
 
 namespace etasweep::online {
@@ -63,10 +64,14 @@ class ReducedStudents final : public Students {
   Snapshot snapshot(std::size_t run) const override {
     Coordinates student = read(run);
     Matrix Q = row_overlaps(student.along, student.along);
-    for (std::size_t i = 0; i < state_.K; ++i) {
-      for (std::size_t j = 0; j < state_.K; ++j) {
-        for (std::size_t k = 0; k <= std::min(i, j); ++k)
-          Q(i, j) += student.across(i, k) * student.across(j, k);
+    if (state_.runs.setup.is_wide()) {
+      add_product(student.across, transposed(student.across.view()), Q.view());
+    } else {
+      for (std::size_t i = 0; i < state_.K; ++i) {
+        for (std::size_t j = 0; j < state_.K; ++j) {
+          for (std::size_t k = 0; k <= std::min(i, j); ++k)
+            Q(i, j) += student.across(i, k) * student.across(j, k);
+        }
       }
     }
     return {std::move(student.along), std::move(Q), std::move(student.w), std::move(student.bias)};

@@ -62,6 +62,19 @@ TEST_CASE("the engines agree for a wide teacher, whose examples the direct one t
   check_engines_agree(online_study("curve", network, start, {0.5}), 300, {"eg", "R", "Q", "w", "bias"});
 }
 
+TEST_CASE("a wide student's random start has the overlaps Q0, however little room there is") {
+  PointStudy study =
+      online_study("curve", {{"K", "150"}, {"M", "2"}, {"N", "153"}, {"eta", "1"}, {"Q0", "0.5"}}, {}, {0});
+  study.header.keep = {"overlaps"};
+  Values run = study.runs(Engine::reduced, 1);
+  const std::span<double> Q = run.of("Q_full");
+  REQUIRE(Q.size() == 150 * 150);
+  double worst = 0;
+  for (std::size_t j = 0; j < Q.size(); ++j)
+    worst = std::max(worst, std::abs(Q[j] - (j % 151 == 0 ? 0.5 : 0)));
+  CHECK(worst < 1e-14);
+}
+
 TEST_CASE("with more units than inputs, linear units follow least mean squares") {
   // The error vector d = Σ B − Σ J has ⟨|d|²⟩ = 2K at first, and an example multiplies that by
   // 1 − 2c + c²(N + 2), with c = ηK/N.
