@@ -1,6 +1,6 @@
 """The tail of the on-line theory's cost, over random points of the sort that a user would write.
 
-A point is held against the median of those with its activation and its closure, whatever their measure and size.
+A point is held against the median of those with its activation and closure, of any measure and size.
 """
 
 import json
@@ -19,7 +19,7 @@ from typing import Any
 from harness import Bench, BenchmarkError, Result, Row, format_seconds
 
 POINTS = 1000
-SEED = 1
+SEED = 2
 CPU_LIMIT = 60  # Seconds. A point that is stopped there is NaN for want of time.
 ACTIVATIONS = ["erf", "tanh", "relu", "linear", "gelu", "silu", "hermite3", "log(1 + exp(x))"]
 
@@ -40,7 +40,7 @@ def ordinary_point(rng: random.Random) -> Job:
         "activation": rng.choice(ACTIVATIONS),
         "scaling": rng.choice([1, 0.5, 0]),
     }
-    options = [
+    options: list[tuple[float, dict[str, Any]]] = [
         (1 if measure != "critical" else 0, {"eta": between(0.1, 3)}),
         (1 / 2, {"eta_w": between(0.1, 3)}),
         (1 / 3, {"eta_bias": between(0.1, 3), "phi": between(0.1, 1)}),
