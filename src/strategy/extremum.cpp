@@ -14,7 +14,7 @@ namespace etasweep::strategy {
 namespace {
 
 // Above 1.96, since the window is chosen by the same runs, and the search ends when it happens to look good.
-constexpr double z_of_slope = 2.03;
+constexpr double z_of_slope = 2;
 
 constexpr double higher_z = 4.5;  // It is tested at every site in every round, and a false bracket stays.
 constexpr double hump_z = 5;
@@ -31,6 +31,13 @@ double height_z(const Site& site, const Site& above) {
 
 double upper_bound(const Site& site) {
   return std::isnan(site.mean) ? infinity : site.mean + 3 * site.error();
+}
+
+// In errors of the slope. A polynomial misplaces a minimum that is both lopsided and more pointed than it can
+// show. The constants are from simulations of rounded kinks.
+double allowance_for_bias(const LocalFit& fit) {
+  const double lopsidedness = std::abs(fit.z_of_degree(3)) / fit.z_of_degree(2);
+  return lopsidedness * (0.5 + 1.5 * std::max(0.0, -fit.z_of_degree(4)));
 }
 
 class Extremum final : public Method {
@@ -157,10 +164,12 @@ class Extremum final : public Method {
     const auto [first, last] = fit.window();
     const std::optional<double> root = fit.lowest();
     if (!root || fit.z_of_degree(2) < followed_curvature_z) return std::nullopt;
-    std::optional<double> low = fit.bound(1, *root, first, z_of_slope);
-    std::optional<double> high = fit.bound(1, *root, last, z_of_slope);
+    const std::optional<LocalFit::Window> kink = fit.kink(z_of_slope);
+    const double z = z_of_slope + (kink ? 0 : allowance_for_bias(fit));
+    std::optional<double> low = fit.bound(1, *root, first, z);
+    std::optional<double> high = fit.bound(1, *root, last, z);
     if (!low || !high) return std::nullopt;
-    if (const auto kink = fit.kink(z_of_slope)) {
+    if (kink) {
       low = std::min(*low, kink->low);
       high = std::max(*high, kink->high);
     }

@@ -121,6 +121,8 @@ TEST_CASE("intervals are calibrated for many extrema", "[.slow]") {
       {"cosh", Aim::minimum, gaussian([](double d) { return std::cosh(6 * d); }, 0.3)},
       {"funnel", Aim::minimum, gaussian([](double d) { return std::log1p(50 * d * d); }, 0.4)},
       {"kink", Aim::minimum, gaussian([](double d) { return d > 0 ? d : -5 * d; }, 0.3)},
+      {"rounded kink", Aim::minimum,
+       gaussian([](double d) { return std::hypot(d + 0.03, 0.04) - 0.6 * d; }, 0.08)},
       {"ridge", Aim::maximum, gaussian([](double d) { return d > 0 ? -2 * d : d; }, 0.05)},
       {"peak of a fraction", Aim::maximum, bernoulli([](double d) { return 0.8 * std::exp(-d * d / 0.05); })},
       {"plateau of a fraction", Aim::maximum, bernoulli(plateau)},
