@@ -48,6 +48,12 @@ struct Tanh {
     return tanh_sigmoid(x);
   }
 };
+struct QuickTanh {
+  template <class P>
+  static HWY_INLINE Sloped<P> of(const P& x) {
+    return quick_tanh(x);
+  }
+};
 
 /// Goes on from `done` while a whole pack is left, and returns how far it came.
 template <class Function, class P>
@@ -87,6 +93,9 @@ void map_erf(std::span<const double> x, double* value, double* slope) {
 void map_tanh(std::span<const double> x, double* value, double* slope) {
   map<Tanh, busy_vectors>(x, value, slope);
 }
+void map_quick_tanh(std::span<const double> x, double* value, double* slope) {
+  map<QuickTanh, vector_lanes == 1 ? 1 : 4>(x, value, slope);
+}
 
 }  // namespace etasweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -99,6 +108,7 @@ HWY_EXPORT(map_log);
 HWY_EXPORT(map_asin);
 HWY_EXPORT(map_erf);
 HWY_EXPORT(map_tanh);
+HWY_EXPORT(map_quick_tanh);
 
 void exp(std::span<const double> x, double* value) { HWY_DYNAMIC_DISPATCH(map_exp)(x, value); }
 void log(std::span<const double> x, double* value) { HWY_DYNAMIC_DISPATCH(map_log)(x, value); }
@@ -108,6 +118,9 @@ void erf_sigmoid(std::span<const double> x, double* value, double* slope) {
 }
 void tanh_sigmoid(std::span<const double> x, double* value, double* slope) {
   HWY_DYNAMIC_DISPATCH(map_tanh)(x, value, slope);
+}
+void quick_tanh(std::span<const double> x, double* value, double* slope) {
+  HWY_DYNAMIC_DISPATCH(map_quick_tanh)(x, value, slope);
 }
 
 }  // namespace etasweep::simd

@@ -23,4 +23,7 @@ void erf_sigmoid(std::span<const double> x, double* value, double* slope = nullp
 /// absolute error below 3ε. NaN gives NaN.
 void tanh_sigmoid(std::span<const double> x, double* value, double* slope = nullptr);
 
+/// The same in three fifths of the time, with other last bits, and a slope that is 0 far out.
+void quick_tanh(std::span<const double> x, double* value, double* slope = nullptr);
+
 }  // namespace etasweep::simd

@@ -126,6 +126,23 @@ HWY_INLINE Sloped<P> tanh_sigmoid(const P& x) {
   return {(decay.less_one / sum).abs() | x.sign_bit(), decay.value * 4.0 / (sum * sum)};
 }
 
+/// With one division. Let 2|x| = k ln 2 + 2r. Lambert's continued fraction gives tanh r = odd/even, so that
+/// e²ʳ = (even + odd)/(even − odd). The slope is 1 − tanh², which is 0 from |x| = 19 on.
+template <class P>
+HWY_INLINE Sloped<P> quick_tanh(const P& x) {
+  constexpr double rounder =
+      0x1.8p52 + 1022;  // Adding it leaves the biased exponent of 2ᵏ⁻¹ in the low bits.
+  const P a = x.abs().at_most(20);
+  const P shifted = P::all(rounder).plus(a, P::all(2 * std::numbers::log2e));
+  const P r = a.minus(shifted - rounder, P::all(std::numbers::ln2 / 2));
+  const P r2 = r * r;
+  const P even = P::all(10395).plus(r2, P::all(4725).plus(r2, r2 + 210.0));
+  const P odd = r * polynomial(r2, 10395.0, 1260.0, 21.0);
+  const P above = odd.plus(shifted.template shift_left<52>() - 0.5, even + odd);
+  const P value = above / (above + (even - odd));
+  return {value | x.sign_bit(), P::all(1).minus(value, value)};
+}
+
 }  // namespace etasweep::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

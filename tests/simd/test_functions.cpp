@@ -107,8 +107,10 @@ TEST_CASE("erf keeps its stated error and its bits on every target") {
 }
 
 TEST_CASE("tanh keeps its stated error and its bits on every target") {
-  check_sigmoid(
-      simd::tanh_sigmoid, tanhl, [](long double x) { return 1 - tanhl(x) * tanhl(x); }, 3);
+  for (const Sigmoid tanh : {simd::tanh_sigmoid, simd::quick_tanh}) {
+    check_sigmoid(
+        tanh, tanhl, [](long double x) { return 1 - tanhl(x) * tanhl(x); }, 3);
+  }
 }
 
 TEST_CASE("each target can be chosen, and the last has one lane") {

@@ -32,6 +32,11 @@ struct Activation {
     kernel(x, value, slope, curvature);
   }
 
+  /// As `apply`, but perhaps with other last bits. Runs that have been stored fix those of `apply`.
+  void apply_quickly(std::span<const double> x, double* value, double* slope, double* curvature) const {
+    (quick_kernel ? quick_kernel : kernel)(x, value, slope, curvature);
+  }
+
   /// g, g′ and g″ at one place.
   std::array<double, 3> at(double x) const;
 
@@ -41,6 +46,7 @@ struct Activation {
   std::string name;
   Kernel kernel;
   std::vector<Kink> kinks;  ///< Rising.
+  Kernel quick_kernel;      ///< Empty if there is none.
 
   // The rest is measured from the function itself.
   bool is_odd = false;         ///< g(−x) = −g(x).

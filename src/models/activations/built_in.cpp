@@ -91,6 +91,7 @@ std::vector<Activation> built_in_activations() {
   const auto silu = [](double x, double s, double rise) {
     return Derivatives{x * (1 + s) / 2, (1 + s) / 2 + x * rise / 4, rise * (2 - x * s) / 4};
   };
+  const auto tanh_curvature = [](double, double s, double rise) { return -2 * s * rise; };
   return {
       {"erf", plain_sigmoid(simd::erf_sigmoid, [](double x, double, double rise) { return -x * rise; })},
       {"relu", elementwise(relu), {{.right = {0, 1}}}},
@@ -98,7 +99,9 @@ std::vector<Activation> built_in_activations() {
          return Derivatives{x, 1, 0};
        })},
       {"tanh",
-       plain_sigmoid(simd::tanh_sigmoid, [](double, double s, double rise) { return -2 * s * rise; })},
+       plain_sigmoid(simd::tanh_sigmoid, tanh_curvature),
+       {},
+       plain_sigmoid(simd::quick_tanh, tanh_curvature)},
       {"gelu", through_sigmoid(simd::erf_sigmoid, 1, gelu)},
       {"silu", through_sigmoid(simd::tanh_sigmoid, 0.5, silu)},
       {"sign", elementwise(sign), {{.left = {-1}, .right = {1}}}},

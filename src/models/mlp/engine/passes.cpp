@@ -54,9 +54,9 @@ void Passes::forward(const Vector& weights, View inputs, int derivatives) {
     Fields& fields = hidden_[l];
     const MutableView values = top(fields.values, inputs.rows);
     multiply(inputs_of(l, inputs), with_padding(network_.layers[l].in(weights)), with_padding(values));
-    setup_.activation->apply(entries(values), values.data,
-                             derivatives > 0 ? fields.slopes[0].data() : nullptr,
-                             derivatives > 1 ? fields.curvatures[0].data() : nullptr);
+    setup_.activation->apply_quickly(entries(values), values.data,
+                                     derivatives > 0 ? fields.slopes[0].data() : nullptr,
+                                     derivatives > 1 ? fields.curvatures[0].data() : nullptr);
   }
 }
 
