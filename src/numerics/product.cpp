@@ -19,7 +19,8 @@ namespace etasweep::HWY_NAMESPACE {
 using simd::HWY_NAMESPACE::Pack;
 using Line = Pack<2>;  // One row of a tile.
 
-constexpr std::size_t tile_rows = 6;  // Twelve sums, a line of b and an entry of a fill AVX2's registers.
+// Twelve sums, a line of b and an entry of a fill AVX2's registers. AVX-512 has room for more.
+constexpr std::size_t tile_rows = simd::HWY_NAMESPACE::vector_lanes == 8 ? 8 : 6;
 constexpr std::size_t tile_columns = Line::lanes;
 constexpr std::size_t most_depth = 256;
 constexpr std::size_t block_entries = 32768;
@@ -54,11 +55,12 @@ HWY_NOINLINE void multiply_tile(const Tile& tile) {
   for (std::size_t i = 0; i < rows; ++i) sums[i].store(tile.c + i * tile.c_stride);
 }
 
+template <std::size_t rows = tile_rows>
 HWY_INLINE void multiply_wide_tile(const Tile& tile) {
-  static constexpr void (*by_height[tile_rows])(const Tile&) = {multiply_tile<1>, multiply_tile<2>,
-                                                                multiply_tile<3>, multiply_tile<4>,
-                                                                multiply_tile<5>, multiply_tile<6>};
-  by_height[tile.a.rows - 1](tile);
+  if constexpr (rows > 1) {
+    if (tile.a.rows < rows) return multiply_wide_tile<rows - 1>(tile);
+  }
+  multiply_tile<rows>(tile);
 }
 
 void multiply_narrow_tile(const Tile& tile, std::size_t columns) {
@@ -136,6 +138,8 @@ HWY_INLINE std::size_t even_part(std::size_t size, std::size_t most, std::size_t
 }
 
 void product_kernel(const Factor& a, const Factor& b, MutableView c, bool adds) {
+  if (a.columns <= most_depth && a.columns * (b.columns + tile_columns) <= block_entries)
+    return multiply_block(a, b, c, adds);
   const std::size_t depth = even_part(a.columns, most_depth, 1);
   const std::size_t width =
       even_part(b.columns, block_entries / depth / tile_columns * tile_columns, tile_columns);

@@ -52,10 +52,10 @@ Work::Work(const Setup& setup) : draw(10 + 2 * whole_blocks(setup.N)) {
   update = 100 * static_cast<double>(setup.depth + 1) + (setup.optimizer.is_adam() ? 2 : 1) * weights;
 }
 
-// Whole tiles of the matrix product. A small network's fields stay in the first-level cache; a larger one
+// Whole tiles of the matrix product. A small network's fields stay near the core; a larger one
 // needs many rows to repay the reading of its weights, and a huge one few, to keep its slices short.
 std::size_t rows_in_a_pass(const Setup& setup) {
-  if (setup.N + 2 * hidden_units(setup) <= 64) return 48;
+  if (setup.N + 2 * hidden_units(setup) <= 64) return 96;
   return Work(setup).weights < 4e6 ? 240 : 48;
 }
 

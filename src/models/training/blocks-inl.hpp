@@ -14,10 +14,28 @@ namespace etasweep::training::HWY_NAMESPACE {
 
 using Eight = simd::HWY_NAMESPACE::Pack<block / simd::HWY_NAMESPACE::vector_lanes>;
 
-HWY_INLINE double total(const Eight& sums) {
-  double s[block];
-  sums.store(s);
-  return ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+template <class Tag>
+HWY_INLINE double total_of_lanes(Tag, hwy::HWY_NAMESPACE::Vec<Tag> sums) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  if constexpr (hn::MaxLanes(Tag()) == 1) {
+    return hn::GetLane(sums);
+  } else {
+#if HWY_TARGET != HWY_SCALAR
+    const hn::Half<Tag> half;
+    return total_of_lanes(half, hn::Add(hn::LowerHalf(half, sums), hn::UpperHalf(half, sums)));
+#endif
+  }
+}
+
+/// The upper half is added to the lower until one number is left, whatever the width of a vector.
+HWY_INLINE double total(Eight sums) {
+#pragma GCC unroll 4
+  for (std::size_t half = std::size(sums.part) / 2; half > 0; half /= 2) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < half; ++i)
+      sums.part[i] = hwy::HWY_NAMESPACE::Add(sums.part[i], sums.part[i + half]);
+  }
+  return total_of_lanes(simd::HWY_NAMESPACE::DoubleTag(), sums.part[0]);
 }
 
 }  // namespace etasweep::training::HWY_NAMESPACE
