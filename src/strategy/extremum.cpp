@@ -15,12 +15,14 @@ namespace {
 
 // Above 1.96, since the window is chosen by the same runs, and the search ends when it happens to look good.
 constexpr double z_of_slope = 2;
+constexpr double z_of_kink = 1.7;  // Less, since the slope's interval is added to it.
 
 constexpr double higher_z = 4.5;  // It is tested at every site in every round, and a false bracket stays.
 constexpr double hump_z = 5;
 constexpr double followed_curvature_z = 6;
 constexpr double trusted_curvature_z = 12;  // With less, a lopsided kink could pass for a parabola.
 constexpr double window_ratio = 0.8;
+constexpr double margin_ratio = 0.93;  // On top of that, below a window that only just passes.
 constexpr std::size_t least_fitted_sites = 9;
 
 double height_z(const Site& site, const Site& above) {
@@ -144,9 +146,10 @@ class Extremum final : public Method {
       const double beyond_cubic = std::hypot(fit.z_of_degree(4), fit.z_of_degree(5), fit.z_of_degree(6));
       const bool fits = fit.misfit() < 2.5 && beyond_cubic * beyond_cubic < (narrowed ? 12 : 9);
       fit.lower_to(5);
-      // A window that only just passes is biased, so the next one is taken.
+      // A window that only just passes is biased, so a narrower one is taken.
       if (fits && (is_widest || narrowed)) return fit;
       narrowed = fits;
+      if (fits) reach *= margin_ratio;
     }
     return std::nullopt;
   }
@@ -164,7 +167,7 @@ class Extremum final : public Method {
     const auto [first, last] = fit.window();
     const std::optional<double> root = fit.lowest();
     if (!root || fit.z_of_degree(2) < followed_curvature_z) return std::nullopt;
-    const std::optional<LocalFit::Window> kink = fit.kink(z_of_slope);
+    const std::optional<LocalFit::Window> kink = fit.kink(z_of_kink);
     const double z = z_of_slope + (kink ? 0 : allowance_for_bias(fit));
     std::optional<double> low = fit.bound(1, *root, first, z);
     std::optional<double> high = fit.bound(1, *root, last, z);
