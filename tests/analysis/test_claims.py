@@ -48,7 +48,7 @@ def distorted(results, change, spared):
         for name in set(results.study(job).with_role("result")) & set(rows):
             if not name.endswith(spared) and pd.api.types.is_numeric_dtype(rows[name]):
                 known = rows[name].notna()
-                rows.loc[known, name] = change(rows[name][known].to_numpy())
+                rows.loc[known, name] = change(rows[name][known].to_numpy(copy=True))
         return rows
 
     return altered(results, wrong)

@@ -157,18 +157,19 @@ def test_all_end_with_1_if_a_point_has_failed(etasweep):
 
 
 def test_searches_are_shared_and_outlive_their_leader(etasweep):
-    search = {"over": "eta", "from": 0.05, "to": 2, "for": "unstable_mean = 0.5", "tolerance": "0.2%"}
-    params = {"alpha": [0.5, 1, 2, 3], "N": 200}
-    job = etasweep.job(model="batch", measure="stability", runs=10**5, search=search, params=params)
+    gate = Gate(etasweep.folder)
+    search = {"over": "x", "from": -1, "to": 2, "for": "y_mean = 0.3", "tolerance": 0.02}
+    job = etasweep.job(**gate.keys | {"search": search, "params": {"slope": [1, 2, 3, 4]}})
     with joined(etasweep, job) as first:
         wait_for_more_runs(etasweep, "job.h5")
-        first.send_signal(signal.SIGSTOP)
         with joined(etasweep, job) as second, joined(etasweep, job) as third:
-            wait_for(lambda: len(list(etasweep.folder.glob("job.h5.join/*.card"))) == 2 or second.poll() == 0)
-            first.send_signal(signal.SIGCONT)
-            wait_for(lambda: "computing for" in second.log() or second.poll() is not None)
+            for member in (second, third):
+                wait_for_words(member, "computing for")
+            wait_for_more_runs(etasweep, "job.h5")
             first.kill()
+            gate.open()
             assert_done(second, third)
+            assert "taking over" in second.log() + third.log()
     etasweep("run", job, "-o", "alone.h5", "--threads", 1)
     assert stored_bits(etasweep.folder / "job.h5") == stored_bits(etasweep.folder / "alone.h5")
 

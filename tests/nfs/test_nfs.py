@@ -12,7 +12,8 @@ from support.processes import started, wait_for_more_runs
 from support.sweeps import long_job, runs_done, wait_for
 
 ENDLESS = 10**6
-OTHER_HOST = "subprocess.run(['sh', '-c', '{}'], env={{}}, check=True)"
+# A child that closed its copy of a file would send what was written to it.
+OTHER_HOST = "subprocess.run(['/bin/sh', '-c', '{}'], env={{}}, close_fds=False, check=True)"
 
 
 @pytest.mark.parametrize(
