@@ -188,7 +188,13 @@ void OdeSolver::choose_method() {
 }
 
 void OdeSolver::review_progress() {
-  if (options_.may_rest && has_come_to_rest()) t_ = infinity;
+  // At a fixed point implicit steps grow without bound, unless noise in the derivative holds them back.
+  if (options_.may_rest && stands_still()) {
+    if (t_ > 1.01 * reviewed_t_)
+      t_ = infinity;
+    else if (undefined_ > progress_ / 4)
+      defined_ = false;  // It is stuck at the edge of the domain.
+  }
   // A smooth system has few steps rejected, and none that are tiny beside its fastest time. Else noise
   // decides.
   const bool crawls =
@@ -197,25 +203,24 @@ void OdeSolver::review_progress() {
     options_.tolerance *= 10;
     options_.resting_tolerance *= 10;
   }
-  progress_ = rejected_ = 0;
+  progress_ = rejected_ = undefined_ = 0;
   has_been_implicit_ = false;
   reviewed_t_ = t_;
   reviewed_y_ = y_;
 }
 
-// At a fixed point implicit steps grow without bound, unless noise in the derivative holds them back.
-bool OdeSolver::has_come_to_rest() const {
+bool OdeSolver::stands_still() const {
   const double allowed = 10 * options_.tolerance;
   for (std::size_t i = 0; i < y_.size(); ++i) {
     if (std::abs(y_[i] - reviewed_y_[i]) > allowed * (1 + std::abs(y_[i]))) return false;
   }
-  return t_ > 1.01 * reviewed_t_;
+  return true;
 }
 
 bool OdeSolver::step() {
   if (!defined_) return false;
   if (std::isfinite(t_)) choose_method();
-  if (std::isinf(t_)) return true;
+  if (!defined_ || std::isinf(t_)) return defined_;
   for (int rejections = 0; rejections < max_rejections && evaluations_ < options_.max_evaluations;
        ++rejections) {
     if (implicit_ && h_ < implicit_cost / 4 * explicit_h_ && !leave_implicit_method()) break;
@@ -231,6 +236,7 @@ bool OdeSolver::step() {
     const bool inaccurate = error > 1;
     // At the edge of stability, explicit steps are rejected without any noise.
     if (inaccurate) rejected_ += implicit_ ? implicit_cost / 2 : h * fastest_rate_ < 1 ? 1 : 0;
+    undefined_ += inaccurate ? 0 : 1;
     h_ = h * (inaccurate ? std::max(factor, 0.2) : 0.25);
     if (h_ < (inaccurate ? 1e-14 : 1e-8) * t_) break;
   }

@@ -76,7 +76,7 @@ class OdeSolver : private OdeSystem {
   void choose_method();
   bool leave_implicit_method();
   void review_progress();
-  bool has_come_to_rest() const;
+  bool stands_still() const;
   bool interpolate(double t, Vector& y);
 
   OdeSystem& system_;
@@ -96,6 +96,7 @@ class OdeSolver : private OdeSystem {
 
   double progress_ = 0;  ///< Since the latest review, in explicit steps; like the next.
   double rejected_ = 0;
+  double undefined_ = 0;  ///< The attempts since then that left the system's domain.
   double reviewed_t_ = 0;
   Vector reviewed_y_;
   Vector fastest_mode_;
