@@ -179,26 +179,35 @@ void FieldAverages::scale_correlations(const Fields& fields, double factor) {
 }
 
 // Very long tanh units go back to the mixture of erfs, whose cost does not grow with their length. With
-// biases it is a hundred times as dear, and so the last resort.
-bool FieldAverages::prefers_mixture(const Fields& fields, std::size_t i, std::size_t k) {
-  if (series_resolve(setup_, fields.covariance)) return false;
-  if (std::ranges::all_of(fields.mean, [](double mean) { return mean == 0; })) return true;
+// biases it is a hundred times as dear, and so takes only the entries that the series cannot resolve.
+void FieldAverages::mix_quartic(const Fields& fields, std::size_t i, std::size_t k) {
   given_.condition(fields, i, k);
-  for (std::size_t a = 0; a < setup_.K; ++a) {
-    double closest = 0;
-    for (std::size_t b = 0; b < quartic_.rows(); ++b) {
-      if (b != a) closest = std::max(closest, std::abs(given_.correlation(a, b)));
-    }
-    if (!HermiteSeries::resolves(*setup_.activation->function, given_.width(a), closest)) return true;
-  }
-  return false;
+  const auto resolves = [&](std::size_t a, double correlation) {
+    return HermiteSeries::resolves(*setup_.form(a).function, given_.width(a), correlation);
+  };
+  bool has_series = std::ranges::any_of(fields.mean, [](double mean) { return mean != 0; });
+  for (std::size_t a = 0; a < setup_.K; ++a) has_series = has_series && resolves(a, 0);
+  if (has_series) integrate_quartic(fields, i, k, true);
+
+  std::vector<Symmetry::Pair> entries;
+  fill_quartic(i, k, [&](std::size_t a, std::size_t b) {
+    const double correlation = a == b ? 0 : given_.correlation(a, b);
+    if (!has_series || !resolves(a, correlation) || !resolves(b, correlation)) entries.push_back({a, b});
+    return quartic_(a, b);
+  });
+  if (entries.empty()) return;
+  sigmoids_->select(entries);
+  sigmoids_->find_quartic(fields, i, k, quartic_);
+  fill_quartic(i, k, [&](std::size_t a, std::size_t b) { return quartic_(a, b); });
 }
 
 const Matrix& FieldAverages::quartic(const Fields& fields, std::size_t i, std::size_t k) {
   if (setup_.activation->is_linear()) {
     if (!std::exchange(has_linear_quartic_, true)) scale_correlations(fields, slope_slope(0, 0));
-  } else if (sigmoids_ && (!integrates_ || prefers_mixture(fields, i, k))) {
+  } else if (sigmoids_ && !integrates_) {
     sigmoids_->find_quartic(fields, i, k, quartic_);
+  } else if (sigmoids_ && !series_resolve(setup_, fields.covariance)) {
+    mix_quartic(fields, i, k);
   } else if (integrates_) {
     integrate_quartic(fields, i, k, true);
   } else {

@@ -46,7 +46,7 @@ class FieldAverages {
 
  private:
   PairAverages slopes_of(const Fields& fields, std::size_t i, std::size_t a) const;
-  bool prefers_mixture(const Fields& fields, std::size_t i, std::size_t k);
+  void mix_quartic(const Fields& fields, std::size_t i, std::size_t k);
   void place_nodes(const Fields& fields, std::size_t i, std::size_t k, bool of_slopes);
   void scale_correlations(const Fields& fields, double factor);
   void integrate_quartic(const Fields& fields, std::size_t i, std::size_t k, bool of_slopes);

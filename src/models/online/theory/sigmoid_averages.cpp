@@ -43,6 +43,16 @@ SigmoidAverages::SigmoidAverages(const Setup& setup, StopToken stop)
   }
 }
 
+void SigmoidAverages::select(std::span<const std::array<std::size_t, 2>> entries) {
+  if (all_pairs_.empty()) all_pairs_ = pairs_;
+  const std::size_t count = setup_.K + setup_.M;
+  std::vector<bool> is_selected(count * count);
+  for (const auto [a, b] : entries) is_selected[a * count + b] = true;
+  pairs_.clear();
+  std::ranges::copy_if(all_pairs_, std::back_inserter(pairs_),
+                       [&](const ComponentPair& pair) { return is_selected[pair.entry]; });
+}
+
 // The average with g″_i is the derivative by the mean of z_i of that with g′_i.
 PairAverages SigmoidAverages::slopes(const Fields& fields, std::size_t i, std::size_t a) const {
   const Matrix& C = fields.covariance;
@@ -67,7 +77,7 @@ PairAverages SigmoidAverages::slopes(const Fields& fields, std::size_t i, std::s
 
 void SigmoidAverages::find_quartic(const Fields& fields, std::size_t i, std::size_t k, Matrix& quartic) {
   const Expansion& slope = setup_.activation->slope;
-  std::ranges::fill(quartic.values(), 0);
+  for (const ComponentPair& pair : pairs_) quartic.values()[pair.entry] = 0;
   for (std::size_t s = 0; s < slope.size(); ++s) {
     const double first = pin_field(fields, i, slope[s], once_pinned_);
     for (std::size_t t = i == k ? s : 0; t < slope.size(); ++t) {

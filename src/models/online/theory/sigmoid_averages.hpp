@@ -14,7 +14,10 @@ class SigmoidAverages {
   /// All but value_value, for the student's unit i and any field a.
   PairAverages slopes(const Fields& fields, std::size_t i, std::size_t a) const;
 
-  /// Puts ⟨g′_i g′_k g_a g_b⟩ for b ≤ a into `quartic`.
+  /// Limits find_quartic to some entries (a, b) with b ≤ a. At first it has them all.
+  void select(std::span<const std::array<std::size_t, 2>> entries);
+
+  /// Puts ⟨g′_i g′_k g_a g_b⟩ into the selected entries of `quartic`.
   void find_quartic(const Fields& fields, std::size_t i, std::size_t k, Matrix& quartic);
 
  private:
@@ -41,8 +44,9 @@ class SigmoidAverages {
   Fields once_pinned_;
   Fields twice_pinned_;
   std::vector<Component> components_;
-  std::vector<ComponentPair> pairs_;
-  std::vector<double> cosines_;  ///< Of each pair.
+  std::vector<ComponentPair> all_pairs_;
+  std::vector<ComponentPair> pairs_;  ///< Of the selected entries.
+  std::vector<double> cosines_;       ///< Of each pair.
 };
 
 }  // namespace etasweep::online

@@ -235,6 +235,16 @@ TEST_CASE("quadrature gives the closed averages of erf, for short units and long
   CHECK_THAT(length("(1 + 1e-11)*erf(x/sqrt(2))"), WithinRel(length("erf"), 1e-8));
 }
 
+TEST_CASE("long tanh units have the same averages with a vanishing bias as without") {
+  // Without biases they take the mixture of erfs, and with them the series as far as that goes.
+  const auto [Q0, R0] = GENERATE(std::pair("20", "2"), std::pair("20", "4.4"), std::pair("400", "5"));
+  const Settings settings = {{"activation", "tanh"}, {"K", "3"}, {"eta", "2"}, {"Q0", Q0}, {"R0", R0}};
+  const auto length = [&](const char* phi) {
+    return last_of(online_study("curve", settings, {{"phi", phi}}, {0.01}).theory(), "Q");
+  };
+  CHECK_THAT(length("1e-12"), WithinAbs(length("0"), 1e-9));
+}
+
 TEST_CASE("the fast weights of a large linear committee have the variance of least mean squares") {
   // With orthonormal units, the residual is independent of the student's fields and has the variance K(1 −
   // R²).
