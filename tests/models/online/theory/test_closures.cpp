@@ -81,6 +81,12 @@ TEST_CASE("the exact moments of two fast weights", "[.slow]") {
   CHECK_THAT(pair.of("Q")[0], WithinAbs(1.05851, 1e-5));
 }
 
+TEST_CASE("four fast weights have the error of long ensembles") {
+  // Runs at N = 5000 and 20000, averaged over a unit of α, extrapolate to 0.08160(2).
+  const Values four = fast_curve({{"K", "4"}, {"eta_w", "0.3"}, {"phi", "0"}, {"R0", "0.3"}}, {10});
+  CHECK_THAT(last_of(four, "eg"), WithinAbs(0.08160, 1e-4));  // The stated accuracy of Sobol points.
+}
+
 TEST_CASE("quasi-random points give the moments that nested quadrature gives") {
   // A teacher unit without weight changes nothing but the number of fields.
   const auto growth = [](const char* closure, std::uint64_t teachers) {
