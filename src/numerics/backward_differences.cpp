@@ -108,7 +108,7 @@ BackwardDifferences::Outcome BackwardDifferences::correct(OdeSystem& system, dou
     if (!system.derivative(t, y, slope_)) return Outcome::undefined;
     const bool takes_jacobian = jacobian_.rows() == 0;
     if (takes_jacobian) {
-      jacobian_ = jacobian_of(system, t, y, slope_);
+      jacobian_ = jacobian_of(system, t, y, slope_, features_);
       jacobian_age_ = 0;
       contraction_ = 1;
       solver_.reset();
@@ -155,7 +155,10 @@ double BackwardDifferences::attempt(OdeSystem& system, double t, double h, doubl
     outcome = correct(system, t + h, tolerance, y);
   }
   if (outcome == Outcome::converged) return norm(correction_) / (static_cast<double>(order_ + 1) * tolerance);
-  if (outcome == Outcome::too_slow) return infinity;
+  if (outcome == Outcome::too_slow) {
+    features_ = features_ == Features::relative ? Features::absolute : Features::relative;
+    return infinity;
+  }
   if (!std::ranges::all_of(jacobian_.values(), [](double entry) { return std::isfinite(entry); }))
     jacobian_ = {};
   return not_a_number;

@@ -56,6 +56,7 @@ class BackwardDifferences {
   std::size_t equal_steps_ = 0;  ///< At this order and spacing.
 
   Matrix jacobian_;
+  Features features_ = Features::relative;  ///< The other kind is tried whenever a fresh Jacobian fails.
   std::size_t jacobian_age_ = 0;        ///< In steps, and in iterations that a fresh one would have saved.
   std::optional<LinearSolver> solver_;  ///< Of Newton's method, at this order and spacing.
   double contraction_ = 1;              ///< Of one of its iterations, as far as that is known.

@@ -7,7 +7,8 @@
 
 namespace etasweep {
 
-Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::span<const double> slope) {
+Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::span<const double> slope,
+                   Features features) {
   const bool central = slope.empty();
   Matrix jacobian(y.size(), y.size());
   std::vector<double> moved(y.begin(), y.end());
@@ -15,8 +16,10 @@ Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::
   std::vector<double> below(slope.begin(), slope.end());
   below.resize(y.size());
   for (std::size_t j = 0; j < y.size(); ++j) {
-    double step = (central ? 2e-6 : 2e-8) * std::max(std::abs(y[j]), 0.5);
+    const double size = std::max(std::abs(y[j]), 0.5);
+    double step = (central ? 2e-6 : 2e-8) * (features == Features::relative ? size : std::sqrt(size));
     moved[j] = y[j] + step;
+    if (features == Features::absolute) step = moved[j] - y[j];
     bool defined = system.derivative(t, moved, above);
     moved[j] = y[j] - step;
     if (!central && !defined) {

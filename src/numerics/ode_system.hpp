@@ -25,9 +25,13 @@ class OdeSystem {
   static double least_span(double t) { return 1e-13 * (1 + t); }
 };
 
+/// Whether a system changes over distances in proportion to a large y, or over distances of about 1 even
+/// there.
+enum class Features { relative, absolute };
+
 /// ∂slope/∂y by one-sided differences, or central ones if `slope`, the derivative at y, is empty. An entry is
 /// NaN where the derivative is not defined.
-Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y,
-                   std::span<const double> slope = {});
+Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::span<const double> slope = {},
+                   Features features = Features::relative);
 
 }  // namespace etasweep
