@@ -107,6 +107,9 @@ Symmetry::Symmetry(std::size_t fields, std::vector<Class> classes)
       for (std::size_t slot = 0; slot < members[m].size(); ++slot) places_[members[m][slot]] = {c, m, slot};
     }
   }
+  constexpr std::size_t most_tabulated = 16;
+  for (std::size_t j = 0; !is_trivial_ && fields <= most_tabulated && j < fields * fields; ++j)
+    move_to_first(first_pairs_.emplace_back(Pair{j / fields, j % fields}));
 }
 
 void Symmetry::move_to_first(std::span<std::size_t> fields) const {

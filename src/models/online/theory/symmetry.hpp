@@ -45,6 +45,9 @@ class Symmetry {
   /// The first fields that a permutation takes these to.
   template <std::size_t Count>
   std::array<std::size_t, Count> first_like(std::array<std::size_t, Count> fields) const {
+    if constexpr (Count == 2) {
+      if (!first_pairs_.empty()) return first_pairs_[fields[0] * places_.size() + fields[1]];
+    }
     if (!is_trivial_) move_to_first(fields);
     return fields;
   }
@@ -73,6 +76,7 @@ class Symmetry {
 
   std::vector<Class> classes_;
   std::vector<Place> places_;
+  std::vector<Pair> first_pairs_;  ///< Of a few fields, whose averages cost little more than finding these.
   bool is_trivial_ = true;
   bool is_sample_ = false;
   mutable std::map<Pair, PairTable> tables_;
