@@ -76,7 +76,9 @@ def test_a_grid_that_cannot_fit_is_refused_before_it_is_expanded(etasweep):
 
 
 def test_a_theory_that_outlasts_the_pilot_is_only_a_lower_bound(etasweep):
-    params = {"K": 8, "N": 100, "eta": 1, "activation": "tanh", "alpha": 10_000}
-    report = etasweep("check", etasweep.job(model="online", measure="curve", params=params)).stdout
+    unlike = [1 + unit / 16 for unit in range(16)]  # Without a symmetry, this curve takes minutes.
+    params = {"K": 16, "N": 100, "eta": 0.1, "activation": "tanh", "alpha": 10_000}
+    job = etasweep.job(model="online", measure="curve", params=params, network={"v": unlike})
+    report = etasweep("check", job).stdout
     assert re.search(r"time here: +at least", report)
     assert "--time" not in report
