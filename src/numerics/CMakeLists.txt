@@ -1,6 +1,6 @@
 etasweep_module(gaussian
-  SOURCES gaussian_average.cpp orthant.cpp semidefinite.cpp
-  PRIVATE etasweep_core Boost::headers)
+  SOURCES gaussian_average.cpp orthant.cpp semidefinite.cpp sign_correlation.cpp
+  PRIVATE etasweep_core etasweep_simd Boost::headers)
 etasweep_module(quadrature SOURCES quadrature.cpp PRIVATE Boost::headers)
 etasweep_module(root_search SOURCES root_search.cpp)
 etasweep_module(tracy_widom SOURCES tracy_widom.cpp)

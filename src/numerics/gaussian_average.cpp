@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <numbers>
 
 #include "core/error.hpp"
 #include "numerics/orthant.hpp"
@@ -125,11 +127,10 @@ class Product {
     return narrow;
   }
 
-  /// Expands the gates that are not pinned into moments of signs.
   double average_open_gates(unsigned pinned) {
     std::array<NormalVariable, max_gates> open;
     std::size_t open_count = 0;
-    unsigned signs = 0;
+    std::array<SignFactor, max_gates> factors;
     double weight = 1;
     for (std::size_t j = 0; j < gate_count_; ++j) {
       if (has(pinned, j)) continue;
@@ -141,21 +142,12 @@ class Product {
       }
       z.mean /= length;
       for (std::size_t i = 0; i < count_; ++i) z.direction[i] /= length;
-      if (gates_[j].gate == Gate::sign) signs |= 1U << open_count;
-      if (gates_[j].gate == Gate::step) weight /= 2;
+      const bool is_step = gates_[j].gate == Gate::step;
+      if (is_step) weight /= 2;
+      factors[open_count] = {&open[open_count], is_step ? 1.0 : 0.0};
       open[open_count++] = z;
     }
-    double sum = 0;
-    for (unsigned subset = 0; subset < 1U << open_count; ++subset) {
-      if ((subset & signs) != signs) continue;
-      std::array<const NormalVariable*, max_gates> members{};
-      std::size_t size = 0;
-      for (std::size_t j = 0; j < open_count; ++j) {
-        if (has(subset, j)) members[size++] = &open[j];
-      }
-      sum += sign_moment(std::span(members).first(size), count_);
-    }
-    return weight * sum;
+    return weight * sign_moment(std::span(factors).first(open_count), count_);
   }
 
   /// The average with the gates in `pinned` replaced by deltas, and only the linear factors in `linear`.

@@ -3,8 +3,6 @@
 #pragma once
 
 #include <array>
-#include <cmath>
-#include <numbers>
 #include <span>
 
 namespace etasweep {
@@ -27,18 +25,15 @@ long double covariance(const NormalVariable& a, const NormalVariable& b, std::si
 void condition(NormalVariable& variable, const NormalVariable& zero, long double zero_variance,
                std::size_t dimension);
 
-inline double normal_density(double h) {
-  return std::numbers::inv_sqrtpi / std::numbers::sqrt2 * (h == 0 ? 1 : std::exp(-h * h / 2));
-}
+/// sign(z) + offset, for a z of unit variance. With the offset 1 it is twice a step.
+struct SignFactor {
+  const NormalVariable* variable = nullptr;
+  double offset = 0;
 
-/// ⟨sign(u + h)⟩ for a standard normal u.
-inline double sign_mean(double h) { return h == 0 ? 0 : std::erf(h * (std::numbers::sqrt2 / 2)); }
+  double mean() const { return static_cast<double>(variable->mean); }
+};
 
-/// ⟨sign(u + h) sign(v + k)⟩ for standard normals whose correlation is the cosine of an angle in [0, π].
-/// Both its cosine and its sine are asked for, as near ±1 the first does not determine the second.
-double sign_correlation(double h, double k, double cosine, double sine);
-
-/// ⟨∏ sign(z)⟩ over up to four linearly independent variables of unit variance, to about 1e-15.
-double sign_moment(std::span<const NormalVariable* const> variables, std::size_t dimension);
+/// The average of the product of up to four factors whose variables are linearly independent, to about 1e-15.
+double sign_moment(std::span<const SignFactor> factors, std::size_t dimension);
 
 }  // namespace etasweep

@@ -6,7 +6,7 @@
 #include <map>
 #include <mutex>
 
-#include "numerics/orthant.hpp"
+#include "numerics/sign_correlation.hpp"
 
 namespace etasweep::online {
 namespace {
@@ -126,8 +126,8 @@ double activation_correlation(const Fields& fields, const ActivationForm& g, std
       const double area =
           std::sqrt(determinant + first.smoothing * width_b * width_b + second.smoothing * C(a, a));
       sum += first.weight * second.weight *
-             sign_correlation(fields.mean[a] / width_a, fields.mean[b] / width_b,
-                              C(a, b) / (width_a * width_b), area / (width_a * width_b));
+             sign_correlation({fields.mean[a] / width_a, fields.mean[b] / width_b,
+                               C(a, b) / (width_a * width_b), area / (width_a * width_b)});
     }
   }
   return sum;

@@ -1,10 +1,11 @@
 #include <algorithm>
+#include <boost/math/special_functions/owens_t.hpp>
 #include <cmath>
 
 #include "numerics/gaussian_average.hpp"
-#include "numerics/orthant.hpp"
 #include "numerics/quadrature.hpp"
 #include "numerics/semidefinite.hpp"
+#include "numerics/sign_correlation.hpp"
 #include "support/catch.hpp"
 
 namespace etasweep {
@@ -103,11 +104,35 @@ TEST_CASE("Gaussian averages take repeated, equal and constant fields") {
 
 TEST_CASE("the correlation of signs is continuous where a mean or the angle vanishes") {
   for (const double k : {-0.7, 0.0, 0.4}) {
-    CHECK_THAT(sign_correlation(0, k, 0.6, 0.8), WithinAbs(sign_correlation(-1e-13, k, 0.6, 0.8), 1e-12));
+    CHECK_THAT(sign_correlation({0, k, 0.6, 0.8}), WithinAbs(sign_correlation({-1e-13, k, 0.6, 0.8}), 1e-12));
     for (const double cosine : {-1.0, 1.0}) {
-      CHECK_THAT(sign_correlation(0.4, k, cosine, 0),
-                 WithinAbs(sign_correlation(0.4, k, cosine, 1e-13), 1e-12));
+      CHECK_THAT(sign_correlation({0.4, k, cosine, 0}),
+                 WithinAbs(sign_correlation({0.4, k, cosine, 1e-13}), 1e-12));
     }
+  }
+}
+
+TEST_CASE("the correlations of signs agree with Owen's T in extended precision") {
+  std::vector<SignPair> pairs;
+  for (const double h : {-9.5, -4.1, -0.8, -1e-3, 0.3, 1.7, 6.2}) {
+    for (const double k : {-7.3, -1.1, 0.02, 0.31, 2.4, 30.0}) {
+      for (const double angle : {0.01, 0.4, 1.3, 1.6, 2.2, 3.1})
+        pairs.push_back({h, k, std::cos(angle), std::sin(angle)});
+    }
+  }
+  std::vector<double> found(pairs.size());
+  sign_correlations(pairs, found.data());
+  for (std::size_t j = 0; j < pairs.size(); ++j) {
+    const SignPair& pair = pairs[j];
+    const long double angle = std::atan2(static_cast<long double>(pair.sine), pair.cosine);
+    const auto term = [&](long double a, long double b) {
+      return boost::math::owens_t(a, (b - std::cos(angle) * a) / (a * std::sin(angle)));
+    };
+    const long double exact =
+        (pair.h * pair.k > 0 ? 1 : -1) - 4 * (term(pair.h, pair.k) + term(pair.k, pair.h));
+    CAPTURE(pair.h, pair.k, pair.cosine);
+    CHECK_THAT(found[j], WithinAbs(static_cast<double>(exact), 1e-15));
+    CHECK(found[j] == sign_correlation(pair));
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "numerics/orthant.hpp"
 #include "simd/functions.hpp"
 
 namespace etasweep::online {
@@ -101,19 +100,18 @@ void SigmoidAverages::add_correlations(const Fields& fields, double weight, std:
            components_[pair.second].inverse_width;
   });
   if (centred) {
-    const double per_angle = 2 * std::numbers::inv_pi * weight;
+    weight *= 2 * std::numbers::inv_pi;
     simd::asin(cosines_, cosines_.data());
-    for (std::size_t j = 0; j < pairs_.size(); ++j)
-      sums[pairs_[j].entry] += per_angle * pairs_[j].weight * cosines_[j];
-    return;
+  } else {
+    signs_.resize(pairs_.size());
+    std::ranges::transform(pairs_, cosines_, signs_.begin(), [&](const ComponentPair& pair, double cosine) {
+      return SignPair{components_[pair.first].h, components_[pair.second].h, cosine,
+                      std::sqrt((1 - cosine) * (1 + cosine))};
+    });
+    sign_correlations(signs_, cosines_.data());
   }
-  for (std::size_t j = 0; j < pairs_.size(); ++j) {
-    const ComponentPair& pair = pairs_[j];
-    const double sine = std::sqrt((1 - cosines_[j]) * (1 + cosines_[j]));
-    sums[pair.entry] +=
-        weight * pair.weight *
-        sign_correlation(components_[pair.first].h, components_[pair.second].h, cosines_[j], sine);
-  }
+  for (std::size_t j = 0; j < pairs_.size(); ++j)
+    sums[pairs_[j].entry] += weight * pairs_[j].weight * cosines_[j];
 }
 
 }  // namespace etasweep::online

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/online/setup.hpp"
+#include "numerics/sign_correlation.hpp"
 
 namespace etasweep::online {
 
@@ -46,7 +47,8 @@ class SigmoidAverages {
   std::vector<Component> components_;
   std::vector<ComponentPair> all_pairs_;
   std::vector<ComponentPair> pairs_;  ///< Of the selected entries.
-  std::vector<double> cosines_;       ///< Of each pair.
+  std::vector<SignPair> signs_;
+  std::vector<double> cosines_;  ///< Of each pair.
 };
 
 }  // namespace etasweep::online
