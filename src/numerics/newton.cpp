@@ -10,16 +10,6 @@
 namespace etasweep {
 namespace {
 
-/// NaN if any value is.
-double largest_magnitude(std::span<const double> values) {
-  double largest = 0;
-  for (const double value : values) {
-    if (std::isnan(value)) return value;
-    largest = std::max(largest, std::abs(value));
-  }
-  return largest;
-}
-
 /// Newton's step. The shift leaves a neutral direction where it is, as the flow itself would. It must
 /// outweigh the error of the Jacobian while the step is large, and may vanish with the residual.
 std::vector<double> newton_step(Matrix jacobian, std::vector<double> residual, double size_of_x) {
@@ -42,6 +32,15 @@ void update_jacobian(Matrix& jacobian, const std::vector<double>& step, const st
 }
 
 }  // namespace
+
+double largest_magnitude(std::span<const double> values) {
+  double largest = 0;
+  for (const double value : values) {
+    if (std::isnan(value)) return value;
+    largest = std::max(largest, std::abs(value));
+  }
+  return largest;
+}
 
 double relative_distance(const std::vector<double>& a, const std::vector<double>& b) {
   std::vector<double> distances(a.size());
@@ -71,14 +70,17 @@ bool find_root(OdeSystem& flow, std::vector<double>& x, std::vector<double>& res
     stop.poll();
     if (!flow.derivative(0, x, residual)) return false;
     const double size = largest_magnitude(residual);
-    const bool at_rounding = size <= 1e-11 * scale && size > least / 2;
-    if (size <= 2e-15 * scale || at_rounding) return true;
+    const bool is_small = size <= 1e-11 * scale;
+    if (size <= 2e-15 * scale || (is_small && size > least / 2)) return true;
     least = std::min(least, size);
     if (iteration > 0) update_jacobian(jacobian, step, before, residual);
     before = residual;
     step = newton_step(jacobian, residual, size_of_x);
-    for (std::size_t i = 0; i < x.size(); ++i) x[i] += step[i];
-    if (!(relative_distance(x, guess) <= reach)) return false;
+    std::vector<double> next(x.size());
+    std::ranges::transform(x, step, next.begin(), std::plus<>());
+    // An update from two residuals that are mere noise can send the step anywhere.
+    if (!(relative_distance(next, guess) <= reach)) return iteration > 0 && is_small;
+    x = std::move(next);
   }
   return false;
 }

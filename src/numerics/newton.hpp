@@ -6,6 +6,9 @@
 
 namespace etasweep {
 
+/// NaN if any value is.
+double largest_magnitude(std::span<const double> values);
+
 /// The largest |a_i − b_i|/(1 + |b_i|); NaN if any is.
 double relative_distance(const std::vector<double>& a, const std::vector<double>& b);
 

@@ -224,6 +224,15 @@ TEST_CASE("fast biases keep a branch that is ill-conditioned") {
   CHECK_THAT(eg("0.5", "1"), WithinRel(eg("slow", "1e12"), 1e-4));
 }
 
+TEST_CASE("fast biases that have come to rest stay there") {
+  const Settings settings = {{"K", "2"},      {"N", "100"},   {"activation", "relu"}, {"scaling", "fast"},
+                             {"eta", "0.53"}, {"R0", "0.21"}, {"eta_bias", "0.39"},   {"phi", "0.72"}};
+  std::vector<double> times;
+  for (int step = 0; step <= 20; ++step) times.push_back(8 * step);
+  Values curve = theory_of("curve", settings, times);
+  CHECK_THAT(curve.of("eg")[20], WithinRel(curve.of("eg")[19], 1e-5));
+}
+
 TEST_CASE("quadrature gives the closed averages of erf, for short units and long ones") {
   // The teacher differs from erf by 10⁻¹¹, which is enough to be taken for another function.
   const char* Q0 = GENERATE("0.3", "6");
