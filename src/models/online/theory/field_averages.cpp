@@ -70,6 +70,10 @@ PairAverages FieldAverages::slopes_of(const Fields& fields, std::size_t i, std::
   const ActivationForm& g = *setup_.activation;
   const ActivationForm& h = setup_.form(a);
   if (integrates_) return pair_averages(*g.function, *h.function, pair_of(fields, i, a));
+  if (g.is_linear() && h.is_linear()) {
+    const auto [first, second] = std::pair(g.function->at(fields.mean[i]), h.function->at(fields.mean[a]));
+    return {.slope_value = first[1] * second[0], .slope_slope = first[1] * second[1]};
+  }
   if (sigmoids_) return sigmoids_->slopes(fields, i, a);
   return {.slope_value = average(fields, {{&g.slope, i}, {&h.value, a}}),
           .slope_slope = average(fields, {{&g.slope, i}, {&h.slope, a}}),
