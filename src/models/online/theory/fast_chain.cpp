@@ -102,6 +102,7 @@ class FastChain final : public FastVariables {
   }
 
   const Forces& forces() override { return forces_; }
+  const OrderParameters& point() const override { return state_; }
 
   Observation observe() override {
     std::array<double, 2> variances{};
@@ -309,6 +310,7 @@ class FastChain final : public FastVariables {
       ++column;
       return sum;
     };
+    for (std::size_t d = 0; d < count_; ++d) variable(d) = law_.means[d];
     eg_ = next_mean();
     for (std::size_t i = 0; i < K_; ++i) {
       std::ranges::generate(forces_.pull.view()[i], next_mean);

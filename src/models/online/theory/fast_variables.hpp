@@ -34,8 +34,12 @@ class FastVariables {
   /// Moves along the branch to the law that was last settled; false if that is unstable.
   virtual bool keep() { return true; }
 
-  /// Under the settled law. Only pull and diffusion are sure to be filled.
+  /// Under the settled law, for scaling 0. Only pull and diffusion are sure to be filled.
   virtual const Forces& forces() = 0;
+
+  /// The settled state, which for other scalings is all there is to the law.
+  virtual const OrderParameters& point() const = 0;
+
   virtual Observation observe() = 0;
 
   /// The tightest tolerance of a curve that its rules are smooth enough for; 0 if it has none.

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "models/online/theory/scope.hpp"
+#include "numerics/newton.hpp"
 #include "numerics/polynomial_fit.hpp"
 #include "numerics/semidefinite.hpp"
 
@@ -197,22 +198,20 @@ double Flow::smooth_span(double time, double wanted) {
   return std::max(smooth, least_span(time));
 }
 
-const Forces& Flow::slow_forces() {
-  set_student(fields_, state_);
-  forces_.set_weights(state_.w);
+const Forces& Flow::forces_at(const OrderParameters& state) {
+  set_student(fields_, state);
+  forces_.set_weights(state.w);
   forces_.compute_drift(fields_);
   forces_.compute_diffusion(fields_);
   forces_.compute_pull(fields_.covariance);
   return forces_;
 }
 
-bool Flow::is_symmetric(const Forces& forces) const {
+bool Flow::is_symmetric(const OrderParameters& state) const {
   for (std::size_t i = 0; i < setup_.K; ++i) {
-    for (std::size_t a = 0; a < forces.pull.columns(); ++a) {
-      const auto [unit, other] = sample_.symmetry.first_like(std::array{i, a});
-      if (std::abs(forces.pull(i, a) - forces.pull(unit, other)) > 1e-4 * (1 + std::abs(forces.pull(i, a))))
-        return false;
-    }
+    const std::size_t first = sample_.symmetry.first_like(std::array{i})[0];
+    if (relative_distance({state.w[i], state.bias[i]}, {state.w[first], state.bias[first]}) > 1e-4)
+      return false;
   }
   return true;
 }
@@ -225,8 +224,9 @@ bool Flow::derivative(double time, std::span<const double> y, std::span<double> 
   load(y, repair_margin);
   if (longest_unit() > longest_allowed_) return fail(notes::too_long);
   if (fast_ && !fast_->settle(state_)) return fail(fast_->failure());
-  const Forces& forces = fast_ ? fast_->forces() : slow_forces();
-  if (has_fast_biases(setup_) && !is_symmetric(forces)) return fail(notes::broken_symmetry);
+  const OrderParameters& settled = fast_ ? fast_->point() : state_;
+  if (has_fast_biases(setup_) && !is_symmetric(settled)) return fail(notes::broken_symmetry);
+  const Forces& forces = fast_ && setup_.scaling == 0 ? fast_->forces() : forces_at(settled);
   const double eta = rate_at(time);
   for (std::size_t j = 0; j < y.size(); ++j) {
     const auto [kind, i, k] = coordinates_[j].entry;

@@ -81,8 +81,8 @@ class Flow final : public OdeSystem {
   void load(std::span<const double> y, double margin);
   double longest_unit() const;
   double rate_at(double alpha);
-  const Forces& slow_forces();
-  bool is_symmetric(const Forces& forces) const;
+  const Forces& forces_at(const OrderParameters& state);
+  bool is_symmetric(const OrderParameters& state) const;
 
   Sample sample_;
   Setup& setup_;  ///< The sample's.

@@ -56,12 +56,14 @@ class FluctuatingWeights final : public FastVariables {
   }
 
   const Forces& forces() override {
-    forces_.set_weights(state_.w, setup_.scaling > 0 ? nullptr : &moments_);
+    forces_.set_weights(state_.w, &moments_);
     forces_.compute_drift(fields_);
     forces_.compute_diffusion(fields_);
     forces_.compute_pull(fields_.covariance);
     return forces_;
   }
+
+  const OrderParameters& point() const override { return state_; }
 
   Observation observe() override {
     double excess = 0;

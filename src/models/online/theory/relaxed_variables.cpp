@@ -90,10 +90,11 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
       joint_->fill_first_layer(forces_);
       return forces_;
     }
-    if (!fluctuates_) forces_.compute_diffusion(fields_);
     forces_.compute_pull(joint_fields(setup_, state_).covariance);
     return forces_;
   }
+
+  const OrderParameters& point() const override { return state_; }
 
   Observation observe() override {
     const double eg = joint_ ? joint_->generalisation_error() : forces_.error(fields_);
