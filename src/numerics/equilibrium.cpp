@@ -15,6 +15,7 @@ bool Equilibrium::solve(const std::vector<double>& guess, Matrix jacobian, doubl
 
 Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is_far_enough) {
   is_spent_ = false;
+  drifted_ = 0;
   setting_.clear();
   kept_.clear();
   OdeSolver solver(flow_, start,
@@ -23,18 +24,30 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
                     .implicit_allowance = 300,
                     .loosest_tolerance = 5e-6,
                     .steps_between_reviews = 25,
-                    .max_evaluations = std::min<std::uint64_t>(max_evaluations_, 50'000),
+                    .max_evaluations = std::min<std::uint64_t>(limits_.evaluations, 50'000),
                     .stop = stop_});
   std::vector<double> x = std::move(start);
+  double pace = infinity;  // The distance that the latest step's speed would cover in all the time so far.
   // Newton's method finds any root, so it only finishes what the flow has all but done.
   for (int doubling = 0; doubling <= 36; ++doubling) {
     const std::vector<double> earlier = x;
+    const double earlier_time = solver.time();
+    const double earlier_pace = pace;
     bool goes_on = true;
-    while (goes_on && solver.time() < std::ldexp(1, doubling))
+    while (goes_on && solver.time() < std::ldexp(1, doubling)) {
+      const double before = solver.time();
       goes_on = solver.step() && !(is_far_enough && is_far_enough(solver.time(), solver.state()));
-    x = solver.state();
-    if (!goes_on) break;
-    if (relative_distance(x, earlier) > 0.1 || !solve(x, jacobian_of(flow_, 0, x), 1e-3)) continue;
+      pace = relative_distance(solver.state(), x) / (1 - before / solver.time());
+      x = solver.state();
+    }
+    if (!goes_on || solver.time() > earlier_time) {  // One step can span several doublings.
+      const double power = std::log(largest_magnitude(x) / largest_magnitude(earlier)) /
+                           std::log(solver.time() / earlier_time);
+      drifted_ = goes_on && power > 0.26 && power < 1.32 ? drifted_ + 1 : 0;
+    }
+    if (!goes_on || (is_drifting() && largest_magnitude(x) > limits_.drift)) break;
+    const bool may_be_near = pace <= std::clamp(earlier_pace, 1e-6, 0.02);
+    if (!may_be_near || !solve(x, jacobian_of(flow_, 0, x), 1e-3)) continue;
     if (keep()) return Outcome::stable;
     if (relative_distance(x_, x) < 1e-7) return Outcome::unstable;
   }

@@ -3,15 +3,22 @@
 
 #include <functional>
 
+#include "core/parameter.hpp"
 #include "numerics/ode.hpp"
 
 namespace etasweep {
 
 class Equilibrium {
  public:
+  struct Limits {
+    std::uint64_t evaluations = 50'000;
+
+    /// A state that is larger than this, and keeps growing as a power of time, is taken to do so for ever.
+    double drift = infinity;
+  };
+
   /// The flow's rates should be at most of order 1. It must not depend on t, and must outlive this.
-  Equilibrium(OdeSystem& flow, StopToken stop, std::uint64_t max_evaluations = 50'000)
-      : flow_(flow), stop_(stop), max_evaluations_(max_evaluations) {}
+  Equilibrium(OdeSystem& flow, StopToken stop, Limits limits) : flow_(flow), stop_(stop), limits_(limits) {}
 
   enum class Outcome { stable, unstable, none };
 
@@ -35,6 +42,9 @@ class Equilibrium {
   /// Whether the latest search ended for want of evaluations.
   bool is_spent() const { return is_spent_; }
 
+  /// Whether it left off where the state was growing as a power of time.
+  bool is_drifting() const { return drifted_ >= 4; }
+
  private:
   struct Root {
     std::vector<double> setting;
@@ -47,8 +57,9 @@ class Equilibrium {
 
   OdeSystem& flow_;
   StopToken stop_;
-  std::uint64_t max_evaluations_;
+  Limits limits_;
   bool is_spent_ = false;
+  int drifted_ = 0;  ///< For so many doublings of time in a row.
   std::vector<double> x_;
   std::vector<double> residual_;
   std::vector<double> setting_;

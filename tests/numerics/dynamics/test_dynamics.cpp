@@ -85,7 +85,7 @@ TEST_CASE("the solver gives up at a singularity, at the edge of the domain, and 
 TEST_CASE("an equilibrium is the one that the flow reaches, and is lost at its fold") {
   double tilt = 0;
   Equations wells([&](double, auto x) { return State{tilt + x[0] - x[0] * x[0] * x[0]}; });
-  Equilibrium equilibrium(wells, {});
+  Equilibrium equilibrium(wells, {}, {});
   CHECK(equilibrium.find({0}) == Equilibrium::Outcome::unstable);
   REQUIRE(equilibrium.find({-1e-4}) == Equilibrium::Outcome::stable);
   CHECK_THAT(equilibrium.point()[0], WithinAbs(-1, 1e-14));
@@ -93,14 +93,27 @@ TEST_CASE("an equilibrium is the one that the flow reaches, and is lost at its f
   CHECK_THAT(tilt, WithinAbs(2 / std::sqrt(27), 1e-3));
 
   Equations runaway([](double, auto x) { return State{std::exp(-x[0] * x[0])}; });
-  CHECK(Equilibrium(runaway, {}).find({0}) == Equilibrium::Outcome::none);
+  CHECK(Equilibrium(runaway, {}, {}).find({0}) == Equilibrium::Outcome::none);
 }
 
 TEST_CASE("a search that runs out of evaluations says so") {
   Equations endless([](double, auto x) { return State{x[1], -x[0]}; });
-  Equilibrium equilibrium(endless, {}, 1000);
+  Equilibrium equilibrium(endless, {}, {.evaluations = 1000});
   CHECK(equilibrium.find({0, 1}) == Equilibrium::Outcome::none);
   CHECK(equilibrium.is_spent());
+}
+
+TEST_CASE("a search gives up a drift only beyond its limit") {
+  double rest = 0;
+  Equations slow([&](double, auto x) { return State{0.5 * (1 - x[0] / rest)}; });
+  Equilibrium equilibrium(slow, {}, {.drift = 1000});
+  rest = 900;
+  REQUIRE(equilibrium.find({0}) == Equilibrium::Outcome::stable);
+  CHECK_THAT(equilibrium.point()[0], WithinRel(900, 1e-10));
+  rest = 1e7;
+  CHECK(equilibrium.find({0}) == Equilibrium::Outcome::none);
+  CHECK(equilibrium.is_drifting());
+  CHECK(equilibrium.point()[0] < 3000);
 }
 
 TEST_CASE("continuation finds where a resting point stops being stable") {

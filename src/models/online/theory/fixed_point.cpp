@@ -47,7 +47,7 @@ FixedPoint::FixedPoint(const Setup& setup, StopToken stop)
     : setup_(with_typical_start(setup)),
       stop_(stop),
       flow_(setup_, Symmetry(setup.K + setup.M), stop),
-      equilibrium_(flow_, stop, flow_.options().max_evaluations) {}
+      equilibrium_(flow_, stop, flow_.search_limits()) {}
 
 // Spare units can let eg fall as a mere power of time, so that a long wait counts for some of its digits.
 FixedPoint::Kind FixedPoint::find() {
@@ -91,7 +91,7 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
   if (!start) return {};
   if (eta == 0) return {.is_stable = true, .rate = 0, .modes = std::vector<double>(start->size())};
   const double time_unit = flow.seek_rest(eta);
-  Equilibrium moved(flow, stop_, flow.options().max_evaluations);
+  Equilibrium moved(flow, stop_, flow.search_limits());
   const Equilibrium::Outcome outcome = moved.find(*start);
   if (outcome != Equilibrium::Outcome::none) {
     Growth growth{.is_stable = outcome == Equilibrium::Outcome::stable,
@@ -104,7 +104,7 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
     return growth;
   }
 
-  if (moved.is_spent()) return {.is_spent = true};
+  if (moved.is_spent() || moved.is_drifting()) return {.is_spent = moved.is_spent()};
 
   // The search has left off where the student was running away.
   std::vector<double> y = moved.point();

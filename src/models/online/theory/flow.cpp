@@ -282,6 +282,17 @@ double Flow::seek_rest(double eta) {
   return time_unit_ = fastest * std::max(1.0, static_cast<double>(setup_.whole_K) / 8);
 }
 
+// Long units with trained w are as good as homogeneous, so nothing holds them back that has not done so by
+// then. A sigmoid does have fixed points at any length, but within about 1% of the rate that ends them.
+Equilibrium::Limits Flow::search_limits() const {
+  Equilibrium::Limits limits{.evaluations = options().max_evaluations};
+  if (setup_.weight_decay > 0) return limits;
+  const double size = std::max({1.0, largest_magnitude(setup_.T.values()), largest_magnitude(setup_.v),
+                                largest_magnitude(setup_.start.Q.values())});
+  limits.drift = size * (!is_bounded(setup_) && setup_.trains_w() ? 100 : 1e4);
+  return limits;
+}
+
 notes::Note Flow::why_ended(const OdeSolver& solver) {
   const notes::Note failure = failure_ != nullptr ? failure_ : fast_failure();
   const std::optional<Observation> last = observe(solver.state());

@@ -11,7 +11,7 @@
 
 #include "models/online/theory/fast_variables.hpp"
 #include "models/online/theory/geometry.hpp"
-#include "numerics/ode.hpp"
+#include "numerics/equilibrium.hpp"
 
 namespace etasweep::online {
 
@@ -41,6 +41,9 @@ class Flow final : public OdeSystem {
   /// Gets the flow ready for Equilibrium, at this eta: its time becomes α times the rate that it returns, so
   /// that no mode is much faster than 1, and a student that runs away is given up early.
   double seek_rest(double eta);
+
+  /// For a search from the start.
+  Equilibrium::Limits search_limits() const;
 
   /// What the fast variables last failed on; null if nothing.
   notes::Note fast_failure() const {

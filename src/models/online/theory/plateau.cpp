@@ -92,7 +92,7 @@ void find_plateau(Setup setup, Values& theory, StopToken stop) {
   Flow flow(setup, symmetry_of_plateau(setup, 0), stop);
   flow.seek_rest(setup.eta);
   const std::optional<std::vector<double>> start = flow.start();
-  Equilibrium equilibrium(flow, stop, flow.options().max_evaluations);
+  Equilibrium equilibrium(flow, stop, flow.search_limits());
   const bool rests = start && equilibrium.find(*start) != Equilibrium::Outcome::none;
   const std::optional<Observation> seen = rests ? flow.observe(equilibrium.point()) : std::nullopt;
   if (equilibrium.is_spent()) return theory.note(notes::spent);

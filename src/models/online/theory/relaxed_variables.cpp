@@ -47,7 +47,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
         fluctuates_(setup.scaling == 0),
         symmetry_(setup.K + setup.M),
         forces_(setup, symmetry_, stop),
-        equilibrium_(*this, stop),
+        equilibrium_(*this, stop, {}),
         covariance_(count_, count_) {
     if (fluctuates_ && setup.trains_w()) joint_ = std::make_unique<JointClosure>(setup, stop);
   }
