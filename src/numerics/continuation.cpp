@@ -105,13 +105,17 @@ class Branch final : private OdeSystem {
     for (double& width : widths_) width = std::cosh(width);
   }
 
+  void set_place(std::span<const double> z) {
+    x_.resize(z.size() - 1);
+    std::ranges::transform(z.first(x_.size()), x_.begin(), [](double value) { return std::sinh(value); });
+    family_.set_parameter(std::exp(z.back()));
+  }
+
   // The slopes are scaled as at the anchor, so that what the flow conserves stays linear in them.
   bool derivative(double /*t*/, std::span<const double> z, std::span<double> slope) override {
     family_.stop.poll();
     const std::size_t size = z.size() - 1;
-    x_.resize(size);
-    std::ranges::transform(z.first(size), x_.begin(), [](double value) { return std::sinh(value); });
-    family_.set_parameter(std::exp(z[size]));
+    set_place(z);
     if (!family_.flow.derivative(0, x_, slope.first(size))) return false;
     for (std::size_t i = 0; i < size; ++i) slope[i] /= widths_[i];
     slope[size] = 0;
@@ -125,6 +129,10 @@ class Branch final : private OdeSystem {
     for (std::size_t i = 0; i < x_.size(); ++i) {
       for (double& entry : point.jacobian.view()[i]) entry *= widths_[i];
       for (std::size_t j = 0; j < x_.size(); ++j) of_flow(i, j) = point.jacobian(i, j) / std::cosh(z[i]);
+    }
+    if (family_.wider_jacobian) {
+      set_place(z);
+      of_flow = family_.wider_jacobian(x_);
     }
     point.growth = spectral_abscissa(of_flow);
     point.neutral = neutral_rate(of_flow);

@@ -12,6 +12,9 @@ struct FlowFamily {
   OdeSystem& flow;  ///< Its rates should be at most of order 1, and it must not depend on t.
   std::function<void(double)> set_parameter;
   StopToken stop;
+
+  /// If the flow is the symmetric part of a wider one: the Jacobian of that at x, which decides on stability.
+  std::function<Matrix(std::span<const double> x)> wider_jacobian;
 };
 
 /// The parameter at which the stable root `x` at `from` turns unstable, folds, leaves for infinity or reaches

@@ -34,4 +34,8 @@ enum class Features { relative, absolute };
 Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::span<const double> slope = {},
                    Features features = Features::relative);
 
+/// Its column j.
+std::vector<double> jacobian_column(OdeSystem& system, double t, std::span<const double> y, std::size_t j,
+                                    std::span<const double> slope, Features features = Features::relative);
+
 }  // namespace etasweep

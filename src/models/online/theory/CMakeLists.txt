@@ -25,6 +25,7 @@ etasweep_module(online_theory
     symmetry.cpp
     teacher_moments.cpp
     weight_moments.cpp
+    whole_jacobian.cpp
     whole_linearisation.cpp
     wide_linearisation.cpp
   PUBLIC etasweep_online_setup etasweep_dynamics

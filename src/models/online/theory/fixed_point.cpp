@@ -6,13 +6,16 @@
 #include "models/online/theory/scope.hpp"
 #include "numerics/continuation.hpp"
 #include "numerics/linear_algebra.hpp"
+#include "numerics/newton.hpp"
 #include "numerics/semidefinite.hpp"
 
 namespace etasweep::online {
 namespace {
 
-/// Each unit has begun to learn its own teacher unit, and no two overlaps are alike, as in a real run.
-Setup with_typical_start(Setup setup) {
+using Differences = WholeJacobian::Differences;
+
+/// Each unit has begun to learn its own teacher unit.
+Setup with_typical_start(Setup setup, double scattering) {
   const std::size_t K = setup.K;
   const Matrix teacher = semidefinite_root(setup.T);
   Matrix along(K, teacher.columns());
@@ -21,7 +24,7 @@ Setup with_typical_start(Setup setup) {
   for (std::size_t i = 0; i < K; ++i) {
     const std::size_t n = std::min(i, setup.M - 1);
     for (std::size_t c = 0; c < along.columns(); ++c) {
-      const double scatter = 0.05 * std::sin(static_cast<double>(1 + 7 * i * i + 3 * c * (i + c + 1)));
+      const double scatter = scattering * std::sin(static_cast<double>(1 + 7 * i * i + 3 * c * (i + c + 1)));
       along(i, c) = (i == n ? 0.6 * teacher(n, c) : 0) + scatter * std::sqrt(setup.T(n, n));
     }
     start.w[i] = setup.v[n];
@@ -41,16 +44,38 @@ Setup with_typical_start(Setup setup) {
   return for_fixed_points(std::move(setup));
 }
 
+OrderParameters with_finite_biases(OrderParameters student) {
+  for (double& bias : student.bias) bias = std::clamp(bias, -saturated_bias, saturated_bias);
+  return student;
+}
+
+/// Near a fold of the fast variables the entries are far above 1, and no measure of what is neutral.
+bool is_stable(const Matrix& jacobian) {
+  return spectral_abscissa(jacobian) <= std::min(neutral_rate(jacobian), 1e-5);
+}
+
 }  // namespace
 
-FixedPoint::FixedPoint(const Setup& setup, StopToken stop)
-    : setup_(with_typical_start(setup)),
+FixedPoint::FixedPoint(const Setup& setup, Start start, StopToken stop)
+    : start_(start),
+      setup_(with_typical_start(setup, start == Start::scattered ? 0.05 : 0)),
+      symmetry_(start == Start::scattered ? Symmetry(setup.K + setup.M) : symmetry_of_start(setup_)),
       stop_(stop),
-      flow_(setup_, Symmetry(setup.K + setup.M), stop),
+      flow_(setup_, symmetry_, stop),
+      whole_(setup_, symmetry_, stop),
       equilibrium_(flow_, stop, flow_.search_limits()) {}
+
+Matrix FixedPoint::whole_jacobian(Flow& flow, std::span<const double> y, double eta,
+                                  Differences differences) {
+  if (start_ == Start::scattered) return jacobian_of(flow, 0, y);
+  const std::optional<Observation> seen = flow.observe(y);
+  return seen ? whole_.at(with_finite_biases(seen->mean), eta, differences)
+              : Matrix::diagonal(1, 1, not_a_number);
+}
 
 // Spare units can let eg fall as a mere power of time, so that a long wait counts for some of its digits.
 FixedPoint::Kind FixedPoint::find() {
+  if (start_ == Start::symmetric && (symmetry_.is_trivial() || setup_.K > setup_.M)) return Kind::none;
   const double time_unit = flow_.seek_rest(setup_.eta);
   const std::optional<std::vector<double>> start = flow_.start();
   if (!start) return Kind::none;
@@ -66,14 +91,16 @@ FixedPoint::Kind FixedPoint::find() {
       });
   if (error_at(equilibrium_.point()) <= 1e-7 * first_error) return Kind::perfect;
   if (equilibrium_.is_spent()) return Kind::unknown;
-  return outcome == Equilibrium::Outcome::stable ? Kind::imperfect : Kind::none;
+  if (outcome != Equilibrium::Outcome::stable) return Kind::none;
+  const bool is_saddle =
+      start_ == Start::symmetric &&
+      !is_stable(whole_jacobian(flow_, equilibrium_.point(), setup_.eta, Differences::one_sided));
+  return is_saddle ? Kind::none : Kind::imperfect;
 }
 
 OrderParameters FixedPoint::student() {
   const std::optional<Observation> seen = flow_.observe(equilibrium_.point());
-  OrderParameters student = seen ? seen->mean : setup_.start;
-  for (double& bias : student.bias) bias = std::clamp(bias, -saturated_bias, saturated_bias);
-  return student;
+  return with_finite_biases(seen ? seen->mean : setup_.start);
 }
 
 std::vector<notes::Note> FixedPoint::caveats() {
@@ -86,16 +113,21 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
   if (!gentle) return {};
   Setup changed = setup_;
   changed.start = student();
-  Flow flow(changed, Symmetry(setup_.K + setup_.M), stop_);
+  Flow flow(changed, symmetry_, stop_);
   const std::optional<std::vector<double>> start = flow.start();
   if (!start) return {};
-  if (eta == 0) return {.is_stable = true, .rate = 0, .modes = std::vector<double>(start->size())};
+  if (eta == 0) {
+    const Matrix gentle_jacobian = whole_jacobian(flow, *start, setup_.eta, Differences::one_sided);
+    return {.is_stable = true, .rate = 0, .modes = std::vector<double>(gentle_jacobian.rows())};
+  }
   const double time_unit = flow.seek_rest(eta);
   Equilibrium moved(flow, stop_, flow.search_limits());
   const Equilibrium::Outcome outcome = moved.find(*start);
   if (outcome != Equilibrium::Outcome::none) {
-    Growth growth{.is_stable = outcome == Equilibrium::Outcome::stable,
-                  .modes = eigenvalue_real_parts(jacobian_of(flow, 0, moved.point()))};
+    const Matrix jacobian = whole_jacobian(flow, moved.point(), eta, Differences::central);
+    Growth growth{.is_stable = outcome == Equilibrium::Outcome::stable &&
+                               (start_ == Start::scattered || is_stable(jacobian)),
+                  .modes = eigenvalue_real_parts(jacobian)};
     for (double& mode : growth.modes) mode *= time_unit;
     // The zero modes of homogeneous units show as the error of the differences.
     const auto top =
@@ -120,7 +152,10 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
 }
 
 double FixedPoint::critical_rate() {
-  const FlowFamily family{flow_, [&](double eta) { flow_.seek_rest(eta); }, stop_};
+  double eta = setup_.eta;
+  FlowFamily family{flow_, [&](double rate) { flow_.seek_rest(eta = rate); }, stop_};
+  if (start_ == Start::symmetric)
+    family.wider_jacobian = [&](auto y) { return whole_jacobian(flow_, y, eta, Differences::one_sided); };
   return end_of_stability(family, equilibrium_.point(), setup_.eta, 1e3 * setup_.eta);
 }
 

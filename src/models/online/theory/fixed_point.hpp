@@ -3,14 +3,18 @@
 // rises.
 #pragma once
 
-#include "models/online/theory/flow.hpp"
+#include "models/online/theory/whole_jacobian.hpp"
 #include "numerics/equilibrium.hpp"
 
 namespace etasweep::online {
 
 class FixedPoint {
  public:
-  FixedPoint(const Setup& setup, StopToken stop);
+  /// No two overlaps of a scattered start are alike, as in a real run. A symmetric one costs far less, but
+  /// can only tell of a stable point with an error that has its symmetry.
+  enum class Start { symmetric, scattered };
+
+  FixedPoint(const Setup& setup, Start start, StopToken stop);
 
   /// Gentle learning reaches a student without an error, a fixed point with one, or no rest; or the work that
   /// it may take is spent.
@@ -36,9 +40,15 @@ class FixedPoint {
   double critical_rate();
 
  private:
+  /// Of the flow of all order parameters, at a point of a flow that may have fewer.
+  Matrix whole_jacobian(Flow& flow, std::span<const double> y, double eta, WholeJacobian::Differences);
+
+  Start start_;
   Setup setup_;  ///< With the gentle rate and the typical start.
+  Symmetry symmetry_;
   StopToken stop_;
   Flow flow_;
+  WholeJacobian whole_;
   Equilibrium equilibrium_;
 };
 

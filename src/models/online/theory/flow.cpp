@@ -86,9 +86,8 @@ void Flow::add_entry(const Entry& entry) {
   entries_.emplace_back(entry, place);
 }
 
-std::size_t Flow::place_of_overlap(std::size_t i, std::size_t n) const {
-  return std::ranges::find(entries_, Entry{Entry::Kind::R, i, n}, [](const auto& each) { return each.first; })
-      ->second;
+std::size_t Flow::place_of(const Entry& entry) const {
+  return std::ranges::find(entries_, entry, [](const auto& each) { return each.first; })->second;
 }
 
 // Among several wells, a run stays in the one that it falls into, as the Gaussian closure does.
@@ -114,16 +113,20 @@ bool Flow::start_fast_variables() {
 
 void Flow::expect_runaway() { has_logarithms_ = !is_bounded(setup_); }
 
-std::optional<std::vector<double>> Flow::start() {
-  if (setup_.has_fast_variables() && !start_fast_variables()) return std::nullopt;
+std::vector<double> Flow::coordinates_of(OrderParameters state) const {
   std::vector<double> y;
   y.reserve(coordinates_.size());
   for (const auto& [entry, scale] : coordinates_) {
-    const double value = value_at(setup_.start, entry);
+    const double value = value_at(state, entry);
     y.push_back(scale *
                 (is_logarithmic(entry) ? logarithmic_from * std::asinh(value / logarithmic_from) : value));
   }
   return y;
+}
+
+std::optional<std::vector<double>> Flow::start() {
+  if (setup_.has_fast_variables() && !start_fast_variables()) return std::nullopt;
+  return coordinates_of(setup_.start);
 }
 
 double Flow::value_of(std::span<const double> y, std::size_t place) const {

@@ -56,10 +56,6 @@ class Flow final : public OdeSystem {
   /// Throws InputError if the schedule was not finite somewhere before α.
   void check_schedule(double alpha) const;
 
-  /// The coordinate of R_in.
-  std::size_t place_of_overlap(std::size_t i, std::size_t n) const;
-
- private:
   struct Entry {
     enum class Kind : std::uint8_t { R, Q, w, bias };
 
@@ -70,6 +66,11 @@ class Flow final : public OdeSystem {
     bool operator==(const Entry&) const = default;
   };
 
+  const Entry& entry_at(std::size_t place) const { return coordinates_[place].entry; }
+  std::size_t place_of(const Entry& entry) const;
+  std::vector<double> coordinates_of(OrderParameters state) const;
+
+ private:
   /// An overlap with each of many units is small, and is scaled up to the size of their sum.
   struct Coordinate {
     Entry entry;

@@ -62,7 +62,7 @@ double specialising_growth(Flow& flow, const std::vector<double>& plateau, doubl
     std::vector<double> slope(y.size());
     const auto for_each_overlap = [&](auto visit) {
       for (const std::size_t j : {0, 1, 2, 3})
-        visit(flow.place_of_overlap(j / 2, j % 2), j / 2 == j % 2 ? 1 : -1);
+        visit(flow.place_of({Flow::Entry::Kind::R, j / 2, j % 2}), j / 2 == j % 2 ? 1 : -1);
     };
     for_each_overlap([&](std::size_t place, int sign) { y[place] += sign * size; });
     if (!flow.derivative(0, y, slope)) return not_a_number;

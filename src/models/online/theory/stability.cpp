@@ -107,8 +107,11 @@ void stability_with_error(const Setup& setup, FixedPoint& fixed_point, Values& t
 void linearised_theory(const Setup& setup, bool is_critical, Values& theory, StopToken stop) {
   const auto at_teacher = is_critical ? critical_at_teacher : stability_at_teacher;
   if (has_known_fixed_point(setup)) return at_teacher(at_known_fixed_point(setup), true, theory, stop);
-  FixedPoint fixed_point(setup, stop);
-  const FixedPoint::Kind kind = fixed_point.find();
+  std::optional<FixedPoint> search(std::in_place, setup, FixedPoint::Start::symmetric, stop);
+  FixedPoint::Kind kind = search->find();
+  if (kind != FixedPoint::Kind::imperfect)
+    kind = search.emplace(setup, FixedPoint::Start::scattered, stop).find();
+  FixedPoint& fixed_point = *search;
   if (kind == FixedPoint::Kind::unknown) return theory.note(notes::spent);
   if (kind == FixedPoint::Kind::none) return theory.note(notes::no_fixed_point);
   if (kind == FixedPoint::Kind::perfect) {

@@ -1,4 +1,4 @@
-// Wide networks, fixed points other than the teacher, and schedules.
+// Wide networks, and schedules.
 #include <numbers>
 
 #include "models/online/engines/ensembles.hpp"
@@ -77,35 +77,6 @@ TEST_CASE("the escape rate goes on smoothly into the wide networks") {
   CHECK_THAT(rate("65"), WithinRel(3 * rate("64") - 3 * rate("63") + rate("62"), 1e-3));
 }
 
-TEST_CASE("a spare unit lowers the critical rate to Biehl and Schwarze's") {
-  const Settings spare = {{"K", "2"}, {"M", "1"}, {"eta", "1.8"}, {"N", "2000"}, {"horizon", "30"}};
-  CHECK_THAT(last_of(theory_of("critical", spare), "eta_c"), WithinAbs(1.89, 0.005));
-  const PointStudy study = online_study("stability", spare);
-  check_agreement(mean_over_runs(study, "rate", 32), {last_of(study.theory(), "rate")});
-}
-
-TEST_CASE("a linear unit with weight decay has its known stability") {
-  // Its perpendicular length has the mode η² − 2η(1 + λ), and its overlap the mode −η(1 + λ).
-  const double eta = GENERATE(0.5, 2.0, 3.0);
-  Values theory = theory_of("stability",
-                            {{"activation", "linear"}, {"weight_decay", "0.1"}, {"eta", format_number(eta)}});
-  CHECK_THAT(theory.of("rate")[0], WithinRel(std::max(eta * eta - 2.2 * eta, -1.1 * eta), 1e-3));
-  CHECK(theory.of("unstable")[0] == (eta > 2.2 ? 1 : 0));
-  CHECK_THAT(theory.of("eta_c")[0], WithinRel(2.2, 1e-6));
-}
-
-TEST_CASE("with noise, the fixed point leaves for infinity at its known rate") {
-  const auto critical = [](Settings settings) {
-    settings.insert({"noise", "0.3"});
-    return last_of(theory_of("critical", settings), "eta_c");
-  };
-  CHECK_THAT(critical({{"activation", "linear"}, {"K", "4"}}), WithinRel(0.5, 1e-6));
-  // A very long erf unit lies along its teacher, and learns only near x = 0. There x has the variance 1/2
-  // under the weight g′², so Q gains η² (⟨g²⟩ + noise²) for each 2η that it loses, with ⟨g²⟩ = (2/π)
-  // asin(1/3).
-  CHECK_THAT(critical({}), WithinRel(2 / (2 * std::asin(1.0 / 3) / std::numbers::pi + 0.09), 1e-4));
-}
-
 TEST_CASE("a stiff curve crosses the jump of its schedule") {
   const auto eg = [](const char* scaling, const char* eta_w) {
     const Settings settings = {{"eta", "1"},
@@ -116,16 +87,6 @@ TEST_CASE("a stiff curve crosses the jump of its schedule") {
     return last_of(theory_of("curve", settings, {6}), "eg");
   };
   CHECK_THAT(eg("slow", "1e9"), WithinRel(eg("0.5", "1"), 1e-7));
-}
-
-TEST_CASE("a curve nears a fixed point with an error at its rate") {
-  const Settings settings = GENERATE(Settings{{"K", "2"}, {"weight_decay", "0.01"}}, Settings{{"M", "2"}});
-  const double rate = last_of(online_study("stability", settings, {{"eta", "0.8"}}).theory(), "rate");
-  PointStudy study =
-      online_study("curve", settings, {{"eta", "0.8"}, {"R0", "0.6"}}, {-10 / rate, -11 / rate, -12 / rate});
-  Values curve = study.theory();
-  const std::span<double> R = curve.of("R");
-  CHECK_THAT(std::log((R[1] - R[0]) / (R[2] - R[1])), WithinRel(1, 0.01));
 }
 
 TEST_CASE("a linear unit follows the integral of its schedule, across jumps and rests") {

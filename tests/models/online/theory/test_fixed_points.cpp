@@ -1,0 +1,80 @@
+// Fixed points other than the teacher.
+#include <numbers>
+
+#include "models/online/engines/ensembles.hpp"
+#include "models/online/theory/fixed_point.hpp"
+
+namespace etasweep::testing {
+namespace {
+
+TEST_CASE("a spare unit lowers the critical rate to Biehl and Schwarze's") {
+  const Settings spare = {{"K", "2"}, {"M", "1"}, {"eta", "1.8"}, {"N", "2000"}, {"horizon", "30"}};
+  CHECK_THAT(last_of(theory_of("critical", spare), "eta_c"), WithinAbs(1.89, 0.005));
+  const PointStudy study = online_study("stability", spare);
+  check_agreement(mean_over_runs(study, "rate", 32), {last_of(study.theory(), "rate")});
+}
+
+TEST_CASE("a linear unit with weight decay has its known stability") {
+  // Its perpendicular length has the mode η² − 2η(1 + λ), and its overlap the mode −η(1 + λ).
+  const double eta = GENERATE(0.5, 2.0, 3.0);
+  Values theory = theory_of("stability",
+                            {{"activation", "linear"}, {"weight_decay", "0.1"}, {"eta", format_number(eta)}});
+  CHECK_THAT(theory.of("rate")[0], WithinRel(std::max(eta * eta - 2.2 * eta, -1.1 * eta), 1e-3));
+  CHECK(theory.of("unstable")[0] == (eta > 2.2 ? 1 : 0));
+  CHECK_THAT(theory.of("eta_c")[0], WithinRel(2.2, 1e-6));
+}
+
+TEST_CASE("with noise, the fixed point leaves for infinity at its known rate") {
+  const auto critical = [](Settings settings) {
+    settings.insert({"noise", "0.3"});
+    return last_of(theory_of("critical", settings), "eta_c");
+  };
+  CHECK_THAT(critical({{"activation", "linear"}, {"K", "4"}}), WithinRel(0.5, 1e-6));
+  // A very long erf unit lies along its teacher, and learns only near x = 0. There x has the variance 1/2
+  // under the weight g′², so Q gains η² (⟨g²⟩ + noise²) for each 2η that it loses, with ⟨g²⟩ = (2/π)
+  // asin(1/3).
+  CHECK_THAT(critical({}), WithinRel(2 / (2 * std::asin(1.0 / 3) / std::numbers::pi + 0.09), 1e-4));
+}
+
+TEST_CASE("a curve nears a fixed point with an error at its rate") {
+  const Settings settings = GENERATE(Settings{{"K", "2"}, {"weight_decay", "0.01"}}, Settings{{"M", "2"}});
+  const double rate = last_of(online_study("stability", settings, {{"eta", "0.8"}}).theory(), "rate");
+  PointStudy study =
+      online_study("curve", settings, {{"eta", "0.8"}, {"R0", "0.6"}}, {-10 / rate, -11 / rate, -12 / rate});
+  Values curve = study.theory();
+  const std::span<double> R = curve.of("R");
+  CHECK_THAT(std::log((R[1] - R[0]) / (R[2] - R[1])), WithinRel(1, 0.01));
+}
+
+TEST_CASE("a symmetric search finds the modes and the critical rate that a scattered one does") {
+  const Settings changes = GENERATE(values<Settings>({
+      {{"K", "3"}, {"noise", "0.08"}},
+      {{"K", "4"}, {"eta_bias", "2.8"}, {"phi", "0.16"}, {"weight_decay", "0.027"}},
+      {{"K", "2"}, {"eta_w", "0.4"}, {"scaling", "0.5"}, {"noise", "0.2"}},
+      {{"K", "3"}, {"activation", "relu"}, {"weight_decay", "0.01"}},
+  }));
+  INFO(described(changes));
+  const PointStudy study = online_study("stability", {{"eta", "0.5"}}, changes);
+  const online::Setup setup = online::make_setup(study.request());
+  using online::FixedPoint;
+  FixedPoint symmetric(setup, FixedPoint::Start::symmetric, {});
+  FixedPoint scattered(setup, FixedPoint::Start::scattered, {});
+  REQUIRE(symmetric.find() == FixedPoint::Kind::imperfect);
+  REQUIRE(scattered.find() == FixedPoint::Kind::imperfect);
+  const std::vector<double> modes = symmetric.growth_at(setup.eta).modes;
+  const std::vector<double> expected = scattered.growth_at(setup.eta).modes;
+  REQUIRE(modes.size() == expected.size());
+  REQUIRE(modes.size() > setup.K * setup.M);
+  for (std::size_t j = 0; j < modes.size(); ++j) CHECK_THAT(modes[j], WithinAbs(expected[j], 1e-6));
+  CHECK_THAT(symmetric.critical_rate(), WithinRel(scattered.critical_rate(), 1e-3));
+}
+
+TEST_CASE("a student that lengthens as a power of time has no rate") {
+  const Values theory = theory_of("stability", {{"K", "3"}, {"noise", "0.08"}, {"eta", "3"}});
+  CHECK(last_of(theory, "unstable") == 1);
+  CHECK(std::isnan(last_of(theory, "rate")));
+  CHECK_THAT(notes_of(theory), ContainsSubstring("no fixed point at this eta"));
+}
+
+}  // namespace
+}  // namespace etasweep::testing
