@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <bitset>
 #include <cmath>
 #include <numbers>
 
@@ -97,7 +98,6 @@ class Product {
   struct Law {
     Variables variables;
     long double density;
-    double open_gates;  ///< The average of the other gates.
   };
 
   void add_gate(const GateOn& added) {
@@ -151,15 +151,20 @@ class Product {
   }
 
   /// The average with the gates in `pinned` replaced by deltas, and only the linear factors in `linear`.
-  /// Stein's lemma: ⟨z F⟩ = ⟨z⟩⟨F⟩ + Σ cov(z, u) ⟨∂F/∂u⟩.
   long double moment(unsigned pinned, unsigned linear) {
+    const unsigned place = linear << gate_count_ | pinned;
+    if (!known_moments_[place]) {
+      moments_[place] = new_moment(pinned, linear);
+      known_moments_[place] = true;
+    }
+    return moments_[place];
+  }
+
+  /// Stein's lemma: ⟨z F⟩ = ⟨z⟩⟨F⟩ + Σ cov(z, u) ⟨∂F/∂u⟩.
+  long double new_moment(unsigned pinned, unsigned linear) {
     const Law& given = law(pinned);
     if (given.density == 0) return 0;
-    if (linear == 0) {
-      if (!has(known_averages_, pinned)) laws_[pinned].open_gates = average_open_gates(pinned);
-      known_averages_ |= 1U << pinned;
-      return given.density * given.open_gates;
-    }
+    if (linear == 0) return given.density * average_open_gates(pinned);
     const NormalVariable& z = given.variables[linear_[std::countr_zero(linear)]];
     const unsigned rest = linear & (linear - 1);
     long double sum = z.mean == 0 ? 0 : z.mean * moment(pinned, rest);
@@ -184,7 +189,8 @@ class Product {
   std::size_t gate_count_ = 0;
   std::array<Law, 1U << max_gates> laws_;  ///< By the set of pinned gates; filled on demand.
   unsigned known_laws_ = 1;
-  unsigned known_averages_ = 0;
+  std::array<long double, 1U << (max_factors + max_gates)> moments_;  ///< Likewise.
+  std::bitset<1U << (max_factors + max_gates)> known_moments_;
 };
 
 }  // namespace
