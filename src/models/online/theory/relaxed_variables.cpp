@@ -9,6 +9,7 @@
 #include "models/online/theory/fast_variables.hpp"
 #include "models/online/theory/joint_closure.hpp"
 #include "numerics/equilibrium.hpp"
+#include "numerics/newton.hpp"
 
 namespace etasweep::online {
 namespace {
@@ -37,6 +38,14 @@ void coefficients_from_covariance(const Matrix& lower, std::span<double> coeffic
   }
 }
 
+/// A sigmoid's bias that spreads far beyond its field hardly moves the unit, so its variance grows as a mere
+/// power of time. A trained w may have far to go at such a pace, and still come to rest.
+double widest_spread(const Setup& setup) {
+  if (setup.trains_w() || setup.activation->function->growth > 0) return infinity;
+  return 100 *
+         std::max({1.0, largest_magnitude(setup.T.values()), largest_magnitude(setup.start.Q.values())});
+}
+
 /// The unknowns are the means of the trained w and biases, and for scaling 0 the coefficients of Σ. As an
 /// OdeSystem this is their flow at frozen R and Q.
 class RelaxedVariables final : public FastVariables, private OdeSystem {
@@ -47,7 +56,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
         fluctuates_(setup.scaling == 0),
         symmetry_(setup.K + setup.M),
         forces_(setup, symmetry_, stop),
-        equilibrium_(*this, stop, {}),
+        equilibrium_(*this, stop, {.drift = widest_spread(setup)}),
         covariance_(count_, count_) {
     if (fluctuates_ && setup.trains_w()) joint_ = std::make_unique<JointClosure>(setup, stop);
   }
