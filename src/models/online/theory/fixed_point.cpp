@@ -73,6 +73,14 @@ Matrix FixedPoint::whole_jacobian(Flow& flow, std::span<const double> y, double 
               : Matrix::diagonal(1, 1, not_a_number);
 }
 
+// What breaks the symmetry has no say if it grows more slowly than time itself.
+bool FixedPoint::drifts_off() {
+  if (!equilibrium_.is_drifting()) return false;
+  if (start_ == Start::scattered) return true;
+  const Matrix jacobian = whole_jacobian(flow_, equilibrium_.point(), setup_.eta, Differences::central);
+  return spectral_abscissa(jacobian) * equilibrium_.time() < 1;
+}
+
 // Spare units can let eg fall as a mere power of time, so that a long wait counts for some of its digits.
 FixedPoint::Kind FixedPoint::find() {
   if (start_ == Start::symmetric && (symmetry_.is_trivial() || setup_.K > setup_.M)) return Kind::none;
@@ -91,7 +99,7 @@ FixedPoint::Kind FixedPoint::find() {
       });
   if (error_at(equilibrium_.point()) <= 1e-7 * first_error) return Kind::perfect;
   if (equilibrium_.is_spent()) return Kind::unknown;
-  if (outcome != Equilibrium::Outcome::stable) return Kind::none;
+  if (outcome != Equilibrium::Outcome::stable) return drifts_off() ? Kind::drifting : Kind::none;
   const bool is_saddle =
       start_ == Start::symmetric &&
       !is_stable(whole_jacobian(flow_, equilibrium_.point(), setup_.eta, Differences::one_sided));

@@ -11,14 +11,14 @@ namespace etasweep::online {
 class FixedPoint {
  public:
   /// No two overlaps of a scattered start are alike, as in a real run. A symmetric one costs far less, but
-  /// can only tell of a stable point with an error that has its symmetry.
+  /// can only tell of a stable point with an error, or a drift, that has its symmetry.
   enum class Start { symmetric, scattered };
 
   FixedPoint(const Setup& setup, Start start, StopToken stop);
 
-  /// Gentle learning reaches a student without an error, a fixed point with one, or no rest; or the work that
-  /// it may take is spent.
-  enum class Kind { perfect, imperfect, none, unknown };
+  /// Gentle learning reaches a student without an error, or a fixed point with one. Or it lengthens as a
+  /// power of time, finds no rest in another way, or has spent the work that it may take.
+  enum class Kind { perfect, imperfect, drifting, none, unknown };
 
   /// The functions below need it to have found something.
   Kind find();
@@ -40,6 +40,8 @@ class FixedPoint {
   double critical_rate();
 
  private:
+  bool drifts_off();
+
   /// Of the flow of all order parameters, at a point of a flow that may have fewer.
   Matrix whole_jacobian(Flow& flow, std::span<const double> y, double eta, WholeJacobian::Differences);
 

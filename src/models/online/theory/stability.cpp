@@ -109,11 +109,12 @@ void linearised_theory(const Setup& setup, bool is_critical, Values& theory, Sto
   if (has_known_fixed_point(setup)) return at_teacher(at_known_fixed_point(setup), true, theory, stop);
   std::optional<FixedPoint> search(std::in_place, setup, FixedPoint::Start::symmetric, stop);
   FixedPoint::Kind kind = search->find();
-  if (kind != FixedPoint::Kind::imperfect)
+  if (kind != FixedPoint::Kind::imperfect && kind != FixedPoint::Kind::drifting)
     kind = search.emplace(setup, FixedPoint::Start::scattered, stop).find();
   FixedPoint& fixed_point = *search;
   if (kind == FixedPoint::Kind::unknown) return theory.note(notes::spent);
-  if (kind == FixedPoint::Kind::none) return theory.note(notes::no_fixed_point);
+  if (kind == FixedPoint::Kind::none || kind == FixedPoint::Kind::drifting)
+    return theory.note(notes::no_fixed_point);
   if (kind == FixedPoint::Kind::perfect) {
     theory.note(notes::one_of_many);
     return at_teacher(with_teacher(setup, fixed_point.student()), false, theory, stop);

@@ -69,6 +69,15 @@ TEST_CASE("a symmetric search finds the modes and the critical rate that a scatt
   CHECK_THAT(symmetric.critical_rate(), WithinRel(scattered.critical_rate(), 1e-3));
 }
 
+TEST_CASE("noise lengthens relu units with trained w for ever, from either start") {
+  using online::FixedPoint;
+  const PointStudy study =
+      online_study("critical", {{"K", "2"}, {"activation", "relu"}, {"eta_w", "1"}, {"noise", "0.3"}});
+  const auto start = GENERATE(FixedPoint::Start::symmetric, FixedPoint::Start::scattered);
+  CHECK(FixedPoint(online::make_setup(study.request()), start, {}).find() == FixedPoint::Kind::drifting);
+  CHECK_THAT(notes_of(study.theory()), ContainsSubstring("no fixed point here"));
+}
+
 TEST_CASE("a student that lengthens as a power of time has no rate") {
   const Values theory = theory_of("stability", {{"K", "3"}, {"noise", "0.08"}, {"eta", "3"}});
   CHECK(last_of(theory, "unstable") == 1);
