@@ -52,7 +52,6 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
     if (relative_distance(x_, x) < 1e-7) return Outcome::unstable;
   }
   x_ = x;
-  time_ = solver.time();
   is_spent_ = solver.is_spent();
   return Outcome::none;
 }

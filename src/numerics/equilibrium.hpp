@@ -45,9 +45,6 @@ class Equilibrium {
   /// Whether it left off where the state was growing as a power of time.
   bool is_drifting() const { return drifted_ >= 4; }
 
-  /// At which it left off without a root.
-  double time() const { return time_; }
-
  private:
   struct Root {
     std::vector<double> setting;
@@ -62,7 +59,6 @@ class Equilibrium {
   StopToken stop_;
   Limits limits_;
   bool is_spent_ = false;
-  double time_ = 0;
   int drifted_ = 0;  ///< For so many doublings of time in a row.
   std::vector<double> x_;
   std::vector<double> residual_;

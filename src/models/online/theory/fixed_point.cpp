@@ -73,12 +73,12 @@ Matrix FixedPoint::whole_jacobian(Flow& flow, std::span<const double> y, double 
               : Matrix::diagonal(1, 1, not_a_number);
 }
 
-// What breaks the symmetry has no say if it grows more slowly than time itself.
-bool FixedPoint::drifts_off() {
-  if (!equilibrium_.is_drifting()) return false;
-  if (start_ == Start::scattered) return true;
-  const Matrix jacobian = whole_jacobian(flow_, equilibrium_.point(), setup_.eta, Differences::central);
-  return spectral_abscissa(jacobian) * equilibrium_.time() < 1;
+// What breaks the symmetry has no say if it never grows faster than time itself.
+bool FixedPoint::keeps_symmetry(const Path& path) {
+  return std::all_of(path.rbegin(), path.rend(), [&](const auto& stage) {
+    const auto& [time, y] = stage;
+    return spectral_abscissa(whole_jacobian(flow_, y, setup_.eta, Differences::one_sided)) * time < 1;
+  });
 }
 
 // Spare units can let eg fall as a mere power of time, so that a long wait counts for some of its digits.
@@ -93,13 +93,18 @@ FixedPoint::Kind FixedPoint::find() {
     return seen ? seen->eg : not_a_number;
   };
   const double first_error = error_at(*start);
+  Path path;
   const Equilibrium::Outcome outcome =
       equilibrium_.find(*start, [&](double time, const std::vector<double>& y) {
+        if (time > (path.empty() ? 1 : 4 * path.back().first)) path.emplace_back(time, y);
         return error_at(y) <= (time / time_unit * setup_.eta < 1e7 ? 1e-10 : 1e-7) * first_error;
       });
   if (error_at(equilibrium_.point()) <= 1e-7 * first_error) return Kind::perfect;
   if (equilibrium_.is_spent()) return Kind::unknown;
-  if (outcome != Equilibrium::Outcome::stable) return drifts_off() ? Kind::drifting : Kind::none;
+  if (outcome == Equilibrium::Outcome::none && equilibrium_.is_drifting() &&
+      (start_ == Start::scattered || keeps_symmetry(path)))
+    return Kind::drifting;
+  if (outcome != Equilibrium::Outcome::stable) return Kind::none;
   const bool is_saddle =
       start_ == Start::symmetric &&
       !is_stable(whole_jacobian(flow_, equilibrium_.point(), setup_.eta, Differences::one_sided));

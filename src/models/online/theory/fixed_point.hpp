@@ -40,7 +40,9 @@ class FixedPoint {
   double critical_rate();
 
  private:
-  bool drifts_off();
+  using Path = std::vector<std::pair<double, std::vector<double>>>;  ///< Times and states.
+
+  bool keeps_symmetry(const Path& path);
 
   /// Of the flow of all order parameters, at a point of a flow that may have fewer.
   Matrix whole_jacobian(Flow& flow, std::span<const double> y, double eta, WholeJacobian::Differences);
