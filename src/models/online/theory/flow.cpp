@@ -65,9 +65,7 @@ double& Flow::value_at(OrderParameters& state, const Entry& entry) {
 void Flow::add_entry(const Entry& entry) {
   const Symmetry& symmetry = sample_.symmetry;
   const bool is_R = entry.kind == Entry::Kind::R;
-  const std::size_t field = is_R                           ? setup_.K + entry.other
-                            : entry.kind == Entry::Kind::Q ? entry.other
-                                                           : entry.unit;
+  const std::size_t field = entry.field(setup_.K);
   const auto& own = symmetry.class_of(entry.unit);
   const auto& other = symmetry.class_of(field);
   const bool is_length = own.is_identical && &own == &other;

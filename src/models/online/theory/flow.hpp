@@ -63,6 +63,11 @@ class Flow final : public OdeSystem {
     std::size_t unit;
     std::size_t other = 0;  ///< The teacher's unit for R, and a student's unit up to `unit` for Q.
 
+    /// The second field that it concerns, among the student's K and then the teacher's; else its unit's.
+    std::size_t field(std::size_t K) const {
+      return kind == Kind::R ? K + other : kind == Kind::Q ? other : unit;
+    }
+
     bool operator==(const Entry&) const = default;
   };
 

@@ -21,17 +21,14 @@ bool WholeJacobian::move_to(const OrderParameters& state, double eta) {
 
 std::array<std::size_t, 2> WholeJacobian::first_places(std::size_t column, std::size_t row) const {
   using Kind = Flow::Entry::Kind;
-  const auto partner = [&](const Flow::Entry& entry) {
-    return entry.kind == Kind::R ? setup_.K + entry.other : entry.kind == Kind::Q ? entry.other : entry.unit;
-  };
   const auto place_of = [&](Kind kind, std::size_t unit, std::size_t field) {
     if (kind == Kind::Q) return flow_->place_of({kind, std::max(unit, field), std::min(unit, field)});
     return flow_->place_of({kind, unit, kind == Kind::R ? field - setup_.K : 0});
   };
   const Flow::Entry& cause = flow_->entry_at(column);
   const Flow::Entry& effect = flow_->entry_at(row);
-  const auto first =
-      symmetry_.first_like(std::array{cause.unit, partner(cause), effect.unit, partner(effect)});
+  const auto first = symmetry_.first_like(
+      std::array{cause.unit, cause.field(setup_.K), effect.unit, effect.field(setup_.K)});
   return {place_of(cause.kind, first[0], first[1]), place_of(effect.kind, first[2], first[3])};
 }
 
