@@ -130,8 +130,8 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
   const std::optional<std::vector<double>> start = flow.start();
   if (!start) return {};
   if (eta == 0) {
-    const Matrix gentle_jacobian = whole_jacobian(flow, *start, setup_.eta, Differences::one_sided);
-    return {.is_stable = true, .rate = 0, .modes = std::vector<double>(gentle_jacobian.rows())};
+    const Flow whole(changed, Symmetry(setup_.K + setup_.M), stop_);
+    return {.is_stable = true, .rate = 0, .modes = std::vector<double>(whole.size())};
   }
   const double time_unit = flow.seek_rest(eta);
   Equilibrium moved(flow, stop_, flow.search_limits());

@@ -71,6 +71,7 @@ class Flow final : public OdeSystem {
     bool operator==(const Entry&) const = default;
   };
 
+  std::size_t size() const { return coordinates_.size(); }
   const Entry& entry_at(std::size_t place) const { return coordinates_[place].entry; }
   std::size_t place_of(const Entry& entry) const;
   std::vector<double> coordinates_of(OrderParameters state) const;
