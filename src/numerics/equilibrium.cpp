@@ -30,7 +30,7 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
   double pace = infinity;  // The distance that the latest step's speed would cover in all the time so far.
   // Newton's method finds any root, so it only finishes what the flow has all but done.
   for (int doubling = 0; doubling <= 36; ++doubling) {
-    const std::vector<double> earlier = x;
+    const double earlier_size = largest_magnitude(x);
     const double earlier_time = solver.time();
     const double earlier_pace = pace;
     bool goes_on = true;
@@ -41,8 +41,8 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
       x = solver.state();
     }
     if (!goes_on || solver.time() > earlier_time) {  // One step can span several doublings.
-      const double power = std::log(largest_magnitude(x) / largest_magnitude(earlier)) /
-                           std::log(solver.time() / earlier_time);
+      const double power =
+          std::log(largest_magnitude(x) / earlier_size) / std::log(solver.time() / earlier_time);
       drifted_ = goes_on && power > 0.26 && power < 1.32 ? drifted_ + 1 : 0;
     }
     if (!goes_on || (is_drifting() && largest_magnitude(x) > limits_.drift)) break;
