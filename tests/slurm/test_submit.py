@@ -18,7 +18,7 @@ from slurm.private_cluster import (
     wait_until,
 )
 
-from slurm import losses, sites
+from slurm import losses, replies, sites
 
 pytestmark = pytest.mark.slurm
 
@@ -191,6 +191,7 @@ SCENARIOS = (
         )
     }
     | losses.SCENARIOS
+    | replies.SCENARIOS
     | sites.SCENARIOS
 )
 
