@@ -14,12 +14,13 @@ struct FlowFamily {
   StopToken stop;
 
   /// If the flow is the symmetric part of a wider one: the Jacobian of that at x, which decides on stability.
-  std::function<Matrix(std::span<const double> x)> wider_jacobian;
+  std::function<Matrix(std::span<const double> x, Differences)> wider_jacobian;
 };
 
 /// The parameter at which the stable root `x` at `from` turns unstable, folds, leaves for infinity or reaches
 /// the edge of the flow's domain; infinite if it lasts beyond `to`, or grows without a limit to the
-/// parameter. The error is about 10⁻⁷, or up to 10⁻⁴ for a limit at infinity.
+/// parameter. A root that merges with another stable one lasts as long as that. The error is about 10⁻⁷, or
+/// up to some 10⁻⁴ for a limit at infinity or a mode that is nearly neutral.
 double end_of_stability(const FlowFamily& family, const std::vector<double>& x, double from, double to);
 
 }  // namespace etasweep

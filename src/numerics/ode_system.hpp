@@ -29,6 +29,8 @@ class OdeSystem {
 /// there.
 enum class Features { relative, absolute };
 
+enum class Differences { one_sided, central };
+
 /// ∂slope/∂y by one-sided differences, or central ones if `slope`, the derivative at y, is empty. An entry is
 /// NaN where the derivative is not defined.
 Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::span<const double> slope = {},

@@ -4,6 +4,7 @@
 #include "numerics/continuation.hpp"
 #include "numerics/equilibrium.hpp"
 #include "numerics/linear_algebra.hpp"
+#include "numerics/rising_sequence.hpp"
 #include "support/catch.hpp"
 
 namespace etasweep {
@@ -137,6 +138,10 @@ TEST_CASE("continuation finds where a resting point stops being stable") {
        [](double p, X x) { return State(2, 1 - (2 - p) * (x[0] + x[1])); },
        {0.2, 0.8},
        2},
+      {"infinity by several powers",
+       [](double p, X x) { return State{p - 5 + 2 / std::sqrt(x[0]) + 1 / x[0] + 1 / (x[0] * x[0])}; },
+       {1},
+       5},
       {"edge", [](double p, X x) { return State{p < 7 ? p - x[0] : std::nan("")}; }, {1}, 7},
       {"merging with a branch that goes on",
        [](double p, X x) {
@@ -152,6 +157,25 @@ TEST_CASE("continuation finds where a resting point stops being stable") {
   CHECK_THAT(end_of_stability(family, each.root, 1, 1000), WithinRel(each.end, 1e-6));
   CHECK(flow.evaluations < 1000);
   CHECK(std::isinf(end_of_stability(family, each.root, 1, 1.2)));
+}
+
+TEST_CASE("continuation sees a mode turn unstable that is far slower than the rest") {
+  double p = 0;
+  Equations flow([&](double, auto x) { return State{p - x[0], 1e-7 * (p - 3) * x[1]}; });
+  CHECK_THAT(end_of_stability({flow, [&](double value) { p = value; }}, {1, 0}, 1, 1000), WithinRel(3, 1e-3));
+}
+
+TEST_CASE("a rising sequence has a limit only if its rises die away") {
+  RisingSequence bounded;
+  RisingSequence unbounded;
+  for (int n = 4; n < 14; ++n) {
+    bounded.add(3 / (1 + std::pow(0.6, n)));
+    unbounded.add(n - std::pow(0.6, n));
+  }
+  CHECK_THAT(bounded.limit().value_or(0), WithinAbs(3, 1e-6));
+  CHECK(bounded.is_final());
+  CHECK(!unbounded.limit());
+  CHECK(!unbounded.is_final());
 }
 
 TEST_CASE("the spectral abscissa is the real part of a complex pair") {

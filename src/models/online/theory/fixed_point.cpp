@@ -12,8 +12,6 @@
 namespace etasweep::online {
 namespace {
 
-using Differences = WholeJacobian::Differences;
-
 /// Each unit has begun to learn its own teacher unit.
 Setup with_typical_start(Setup setup, double scattering) {
   const std::size_t K = setup.K;
@@ -167,8 +165,11 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
 double FixedPoint::critical_rate() {
   double eta = setup_.eta;
   FlowFamily family{flow_, [&](double rate) { flow_.seek_rest(eta = rate); }, stop_};
-  if (start_ == Start::symmetric)
-    family.wider_jacobian = [&](auto y) { return whole_jacobian(flow_, y, eta, Differences::one_sided); };
+  if (start_ == Start::symmetric) {
+    family.wider_jacobian = [&](auto y, Differences differences) {
+      return whole_jacobian(flow_, y, eta, differences);
+    };
+  }
   return end_of_stability(family, equilibrium_.point(), setup_.eta, 1e3 * setup_.eta);
 }
 

@@ -45,7 +45,7 @@ class FixedPoint {
   bool keeps_symmetry(const Path& path);
 
   /// Of the flow of all order parameters, at a point of a flow that may have fewer.
-  Matrix whole_jacobian(Flow& flow, std::span<const double> y, double eta, WholeJacobian::Differences);
+  Matrix whole_jacobian(Flow& flow, std::span<const double> y, double eta, Differences differences);
 
   Start start_;
   Setup setup_;  ///< With the gentle rate and the typical start.

@@ -11,8 +11,6 @@ class WholeJacobian {
   WholeJacobian(Setup setup, Symmetry symmetry, StopToken stop)
       : setup_(std::move(setup)), symmetry_(std::move(symmetry)), stop_(stop) {}
 
-  enum class Differences { one_sided, central };
-
   /// In the time of Flow::seek_rest, and for relative changes of large coordinates. NaN where the flow is not
   /// defined.
   Matrix at(const OrderParameters& state, double eta, Differences differences);

@@ -33,7 +33,28 @@ TEST_CASE("with noise, the fixed point leaves for infinity at its known rate") {
   // A very long erf unit lies along its teacher, and learns only near x = 0. There x has the variance 1/2
   // under the weight g′², so Q gains η² (⟨g²⟩ + noise²) for each 2η that it loses, with ⟨g²⟩ = (2/π)
   // asin(1/3).
-  CHECK_THAT(critical({}), WithinRel(2 / (2 * std::asin(1.0 / 3) / std::numbers::pi + 0.09), 1e-4));
+  CHECK_THAT(critical({}), WithinRel(2 / (2 * std::asin(1.0 / 3) / std::numbers::pi + 0.09), 1e-5));
+  // For tanh, ∫x g g′ = 1, ∫g² g′² = 4/15 and ∫g′² = 4/3.
+  CHECK_THAT(critical({{"activation", "tanh"}}), WithinRel(2 / (4.0 / 15 + 0.09 * 4 / 3), 1e-5));
+}
+
+TEST_CASE("the critical rate is where the rate passes 0, even that of a very slow mode") {
+  const Settings settings = {{"K", "2"}, {"M", "3"}, {"activation", "silu"}, {"noise", "0.22"}};
+  const double eta_c = last_of(theory_of("critical", settings), "eta_c");
+  const auto rate_at = [&](double eta) {
+    return last_of(online_study("stability", settings, {{"eta", format_number(eta)}}).theory(), "rate");
+  };
+  CHECK(rate_at(0.997 * eta_c) < 0);
+  CHECK(rate_at(1.003 * eta_c) > 0);
+}
+
+TEST_CASE("a fixed point that merges with another stays stable", "[.slow]") {
+  // It does so at eta = 21.18.
+  const Values theory = theory_of(
+      "stability",
+      {{"K", "2"}, {"eta", "22"}, {"scaling", "fast"}, {"eta_w", "0.34"}, {"weight_decay", "0.001"}});
+  CHECK(last_of(theory, "rate") < 0);
+  CHECK(last_of(theory, "eta_c") > 22);
 }
 
 TEST_CASE("a curve nears a fixed point with an error at its rate") {

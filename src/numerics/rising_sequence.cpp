@@ -1,0 +1,49 @@
+#include "numerics/rising_sequence.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace etasweep {
+
+void RisingSequence::add(double term) {
+  constexpr std::size_t most_terms = 6;
+  if (terms_.size() == most_terms) terms_.erase(terms_.begin());
+  terms_.push_back(term);
+  if (terms_.size() < 3) return;
+  const std::size_t rises = terms_.size() - 1;
+  if (!(rise(rises - 1) > 0 && rise(rises - 1) < 0.9 * rise(rises - 2))) {
+    terms_.erase(terms_.begin(), terms_.end() - 2);
+    estimates_.clear();
+    return;
+  }
+  double& estimate = estimates_.emplace_back(term);
+  for (std::size_t k = 0; k < rises; ++k) {
+    double weight = 1;
+    for (std::size_t other = 0; other < rises; ++other)
+      weight *= other == k ? 1 : rise(other) / (rise(other) - rise(k));
+    estimate += weight * (terms_[k] - term);
+  }
+}
+
+std::optional<double> RisingSequence::limit() const {
+  return estimates_.size() < 2 ? std::nullopt : std::optional(estimates_[best()]);
+}
+
+bool RisingSequence::is_final() const {
+  return limit() && error(best()) < (best() + 1 < estimates_.size() ? 1e-4 : 1e-6);
+}
+
+// Two estimates may agree by chance, so the next one has its say too.
+double RisingSequence::error(std::size_t k) const {
+  const double change = std::abs(estimates_[k] - estimates_[k - 1]);
+  return k + 1 < estimates_.size() ? std::max(change, std::abs(estimates_[k + 1] - estimates_[k]))
+                                   : 2 * change;
+}
+
+std::size_t RisingSequence::best() const {
+  std::size_t best = 1;
+  for (std::size_t k = 2; k < estimates_.size(); ++k) best = error(k) < error(best) ? k : best;
+  return best;
+}
+
+}  // namespace etasweep
