@@ -5,6 +5,7 @@
 //     ⟨f⟩ = 0,        ⟨(θ − μ) fᵀ⟩ + ⟨f (θ − μ)ᵀ⟩ + ⟨f fᵀ⟩ = 0.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "models/online/theory/fast_variables.hpp"
 #include "models/online/theory/joint_closure.hpp"
@@ -65,16 +66,13 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     state_ = state;
     std::vector<double> unknowns(count_ + (fluctuates_ ? count_ * (count_ + 1) / 2 : 0));
     for (std::size_t j = 0; j < count_; ++j) unknowns[j] = mean(j);
-    Equilibrium::Outcome outcome = equilibrium_.find(unknowns);
+    Equilibrium::Outcome outcome = relax(unknowns);
     if (outcome == Equilibrium::Outcome::unstable) {
       // A symmetric start has led to a saddle. Runs leave it by chance; here the first units go upwards.
       unknowns = equilibrium_.point();
       for (std::size_t j = 0; j < count_; ++j) unknowns[j] += 1e-2 / static_cast<double>(j + 1);
-      outcome = equilibrium_.find(unknowns);
+      outcome = relax(unknowns);
     }
-    unknowns = equilibrium_.point();
-    if (outcome == Equilibrium::Outcome::none && saturate(unknowns, 1e-7))
-      outcome = equilibrium_.find(unknowns);
     return outcome == Equilibrium::Outcome::stable ||
            fail(equilibrium_.is_spent() ? notes::spent : notes::no_equilibrium);
   }
@@ -139,6 +137,27 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
       has_sent = true;
     }
     return has_sent;
+  }
+
+  /// Rounding makes the far end of a drift noisy and dear, so a saturated bias that still creeps outwards is
+  /// not followed there.
+  Equilibrium::Outcome relax(std::vector<double> unknowns) {
+    constexpr double least_slopes = 1e-7;
+    while (true) {
+      std::vector<double> earlier = unknowns;
+      const auto has_drifted = [&](double time, const std::vector<double>& now) {
+        const std::vector<double> before = std::exchange(earlier, now);
+        std::vector<double> sent = now;
+        if (time * least_slopes < 0.1 || !saturate(sent, least_slopes)) return false;
+        for (std::size_t j = 0; j < count_; ++j) {
+          if ((sent[j] - now[j]) * (now[j] - before[j]) < 0) return false;
+        }
+        return true;
+      };
+      const Equilibrium::Outcome outcome = equilibrium_.find(unknowns, has_drifted);
+      unknowns = equilibrium_.point();
+      if (outcome != Equilibrium::Outcome::none || !saturate(unknowns, least_slopes)) return outcome;
+    }
   }
 
   /// Gaussian biases only add their covariance to Q.
