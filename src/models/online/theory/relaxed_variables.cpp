@@ -116,6 +116,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
       bias *= infinity;
       seen.caveats.push_back(notes::drifted);
     }
+    if (fluctuates_ && std::isinf(seen.mean.bias[0])) seen.bias_variance = infinity;
     return seen;
   }
 

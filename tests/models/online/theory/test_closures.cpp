@@ -66,6 +66,7 @@ TEST_CASE("a bias that drifts off gives the limit of a saturated unit") {
   Values drifted = fast_curve(settings, {2});
   check_state(drifted, 0, {0.111654, 1, -0.3}, 1e-6);
   CHECK(drifted.of("bias")[0] == infinity);
+  CHECK(drifted.of("bias_var")[0] == (law.contains("scaling") ? 0 : infinity));
   CHECK_THAT(notes_of(drifted), ContainsSubstring("drifts off"));
 }
 
