@@ -109,22 +109,24 @@ class Asymptote {
       const Place guess = between(from.z, to.z, (sign * size - from.z[j]) / (to.z[j] - from.z[j]));
       Place behind = guess;
       behind[j] -= sign;
-      if (const std::optional<Place> z = branch.root(guess, behind, to)) {
+      const std::optional<Place> z = branch.root(guess, behind, to);
+      if (z) {
         levels_.add(z->back());
       } else {
         levels_.skip();
       }
-      is_rounded_ = size >= rounding_sets_in;
+      is_noisy_ = size >= rounding_sets_in || (!z && is_likely());
     }
   }
 
   std::optional<double> limit() const { return levels_.limit(); }
-  bool is_final() const { return levels_.is_final() || (is_rounded_ && limit()); }
+  bool is_likely() const { return levels_.is_converging(); }
+  bool is_final() const { return levels_.is_final() || (is_noisy_ && limit()); }
 
  private:
   std::optional<std::size_t> coordinate_;
   RisingSequence levels_;
-  bool is_rounded_ = false;
+  bool is_noisy_ = false;
 };
 
 struct End {
@@ -163,10 +165,8 @@ End follow(Branch& branch, OdeSystem& flow, Point& here, double highest) {
         return {*level, next->level() < *level + 100 * accuracy};
       }
     }
-    const bool ends = next && (!next->is_stable() || has_turned(*next, here));
-    if (ends) asymptote = {};
-    if (!next || ends || !flow.accept()) {
-      if (asymptote.limit() && failures > 2) break;
+    if (!next || !next->is_stable() || has_turned(*next, here) || !flow.accept()) {
+      if (asymptote.is_likely() && failures > 2) break;
       stretch /= 2;
       ++failures;
       continue;
@@ -175,7 +175,7 @@ End follow(Branch& branch, OdeSystem& flow, Point& here, double highest) {
     stretch = stretch_after(here, guess, *next, std::exchange(failures, 0) > 0);
     behind = std::exchange(here, std::move(*next)).z;
   }
-  return {asymptote.limit().value_or(here.level()), !asymptote.limit()};
+  return asymptote.is_likely() ? End{*asymptote.limit()} : End{here.level(), true};
 }
 
 /// A branch may end by merging with another that is stable from there on, as at a pitchfork. Newton's method

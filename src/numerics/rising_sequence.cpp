@@ -14,20 +14,25 @@ void RisingSequence::add(double term) {
   if (!(rise(rises - 1) > 0 && rise(rises - 1) < 0.9 * rise(rises - 2))) {
     terms_.erase(terms_.begin(), terms_.end() - 2);
     estimates_.clear();
+    rests_.clear();
     return;
   }
-  double& estimate = estimates_.emplace_back(term);
+  double rest = 0;
   for (std::size_t k = 0; k < rises; ++k) {
     double weight = 1;
     for (std::size_t other = 0; other < rises; ++other)
       weight *= other == k ? 1 : rise(other) / (rise(other) - rise(k));
-    estimate += weight * (terms_[k] - term);
+    rest += weight * (terms_[k] - term);
   }
+  estimates_.push_back(term + rest);
+  rests_.push_back(rest);
 }
 
 std::optional<double> RisingSequence::limit() const {
   return estimates_.size() < 2 ? std::nullopt : std::optional(estimates_[best()]);
 }
+
+bool RisingSequence::is_converging() const { return limit() && error(best()) < 0.2 * rests_[best()]; }
 
 bool RisingSequence::is_final() const {
   return limit() && error(best()) < (best() + 1 < estimates_.size() ? 1e-4 : 1e-6);

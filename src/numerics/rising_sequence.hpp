@@ -18,6 +18,9 @@ class RisingSequence {
 
   std::optional<double> limit() const;
 
+  /// Whether the error of the limit is a small part of the way that is left to it.
+  bool is_converging() const;
+
   /// Whether the limit is good to about 10⁻⁶, or to 10⁻⁴ and the errors of the terms have taken over.
   bool is_final() const;
 
@@ -28,6 +31,7 @@ class RisingSequence {
 
   std::vector<double> terms_;  ///< The latest few.
   std::vector<double> estimates_;
+  std::vector<double> rests_;  ///< How far each estimate lay beyond its last term.
 };
 
 }  // namespace etasweep

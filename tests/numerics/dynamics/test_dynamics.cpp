@@ -165,6 +165,16 @@ TEST_CASE("continuation sees a mode turn unstable that is far slower than the re
   CHECK_THAT(end_of_stability({flow, [&](double value) { p = value; }}, {1, 0}, 1, 1000), WithinRel(3, 1e-3));
 }
 
+TEST_CASE("continuation finds a limit at infinity though the flow gives out before it") {
+  // Beyond x = 2·10⁴ the second mode is garbage, as rounding makes it for very long units.
+  double p = 0;
+  Equations flow([&](double, auto x) {
+    const double second = x[0] < 2e4 ? -1 : std::sin(1e6 * p) + 1.1;
+    return State{p - 5 + 3 / std::sqrt(x[0]) + 1 / std::pow(x[0], 0.8), second * x[1]};
+  });
+  CHECK_THAT(end_of_stability({flow, [&](double value) { p = value; }}, {1, 0}, 1, 1000), WithinRel(5, 1e-3));
+}
+
 TEST_CASE("a rising sequence has a limit only if its rises die away") {
   RisingSequence bounded;
   RisingSequence unbounded;
@@ -173,6 +183,7 @@ TEST_CASE("a rising sequence has a limit only if its rises die away") {
     unbounded.add(n - std::pow(0.6, n));
   }
   CHECK_THAT(bounded.limit().value_or(0), WithinAbs(3, 1e-6));
+  CHECK(bounded.is_converging());
   CHECK(bounded.is_final());
   CHECK(!unbounded.limit());
   CHECK(!unbounded.is_final());
