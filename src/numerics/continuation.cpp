@@ -32,6 +32,9 @@ constexpr double far_out = 5;
 /// From here on, where x is 6·10⁵, rounding spoils the estimates of its limit.
 constexpr double rounding_sets_in = 14;
 
+/// So it does once all rates are below 10⁻⁹, as in a unit that is all but silent.
+constexpr double least_neutral = 1e-15;
+
 /// It is followed no further than this, where x is 7·10⁸.
 constexpr double furthest = 21;
 
@@ -117,6 +120,7 @@ class Asymptote {
       }
       is_noisy_ = size >= rounding_sets_in || (!z && is_likely());
     }
+    is_noisy_ = is_noisy_ || to.neutral < least_neutral;
   }
 
   std::optional<double> limit() const { return levels_.limit(); }

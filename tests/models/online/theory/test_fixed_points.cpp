@@ -48,6 +48,16 @@ TEST_CASE("the critical rate is where the rate passes 0, even that of a very slo
   CHECK(rate_at(1.003 * eta_c) > 0);
 }
 
+TEST_CASE("a fixed point is not followed on once its unit has fallen silent") {
+  const Settings settings = {{"M", "4"}, {"activation", "gelu"}, {"eta_bias", "1.8"}, {"phi", "0.68"}};
+  const double eta_c = last_of(theory_of("critical", settings), "eta_c");
+  const auto unstable_at = [&](double eta) {
+    return last_of(online_study("stability", settings, {{"eta", format_number(eta)}}).theory(), "unstable");
+  };
+  CHECK(unstable_at(0.9 * eta_c) == 0);
+  CHECK(unstable_at(1.1 * eta_c) == 1);
+}
+
 TEST_CASE("a fixed point that merges with another stays stable", "[.slow]") {
   // It does so at eta = 21.18.
   const Values theory = theory_of(
