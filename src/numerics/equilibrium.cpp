@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numerics/lagrange.hpp"
 #include "numerics/linear_algebra.hpp"
 #include "numerics/newton.hpp"
 
@@ -73,9 +74,7 @@ std::vector<double> Equilibrium::predicted() const {
   const double place = place_of(setting_);
   std::vector<double> x = last.x;
   for (std::size_t k = 0; k + 1 < kept_.size(); ++k) {
-    double weight = 1;
-    for (std::size_t other = 0; other < kept_.size(); ++other)
-      weight *= other == k ? 1 : (place - places[other]) / (places[k] - places[other]);
+    const double weight = lagrange_weight(places, k, place);
     if (!(places[k] < places[k + 1] && std::abs(weight) < 100)) return last.x;
     for (std::size_t i = 0; i < x.size(); ++i) x[i] += weight * (kept_[k].x[i] - last.x[i]);
   }

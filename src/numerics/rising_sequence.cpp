@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "numerics/lagrange.hpp"
+
 namespace etasweep {
 
 void RisingSequence::add(double term) {
@@ -10,20 +12,16 @@ void RisingSequence::add(double term) {
   if (terms_.size() == most_terms) terms_.erase(terms_.begin());
   terms_.push_back(term);
   if (terms_.size() < 3) return;
-  const std::size_t rises = terms_.size() - 1;
-  if (!(rise(rises - 1) > 0 && rise(rises - 1) < 0.9 * rise(rises - 2))) {
+  std::vector<double> rises(terms_.size() - 1);
+  for (std::size_t k = 0; k < rises.size(); ++k) rises[k] = terms_[k + 1] - terms_[k];
+  if (!(rises.back() > 0 && rises.back() < 0.9 * rises.end()[-2])) {
     terms_.erase(terms_.begin(), terms_.end() - 2);
     estimates_.clear();
     rests_.clear();
     return;
   }
   double rest = 0;
-  for (std::size_t k = 0; k < rises; ++k) {
-    double weight = 1;
-    for (std::size_t other = 0; other < rises; ++other)
-      weight *= other == k ? 1 : rise(other) / (rise(other) - rise(k));
-    rest += weight * (terms_[k] - term);
-  }
+  for (std::size_t k = 0; k < rises.size(); ++k) rest += lagrange_weight(rises, k, 0) * (terms_[k] - term);
   estimates_.push_back(term + rest);
   rests_.push_back(rest);
 }

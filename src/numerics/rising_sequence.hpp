@@ -25,7 +25,6 @@ class RisingSequence {
   bool is_final() const;
 
  private:
-  double rise(std::size_t k) const { return terms_[k + 1] - terms_[k]; }
   double error(std::size_t k) const;
   std::size_t best() const;
 
