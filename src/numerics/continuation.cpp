@@ -19,6 +19,9 @@ namespace {
 
 constexpr double accuracy = 1e-7;
 
+/// Two points as near as this differ in a slight growth by its noise alone.
+constexpr double narrowest = 1e-5;
+
 /// Of a step in the level, lest an unstable stretch be missed, and in any coordinate.
 constexpr double longest_rise = 0.22;
 constexpr double longest_step = 2;
@@ -59,6 +62,8 @@ std::optional<double> find_crossing(Branch& branch, Point& stable, Point unstabl
   std::optional<double> aim;  // A fraction of the way from the unstable point to the stable one.
   for (int attempt = 0, stable_in_a_row = 0; attempt < 20 && stable_in_a_row < 4; ++attempt) {
     const bool is_slight = unstable.growth < 30 * unstable.neutral;
+    if (is_slight && distance(unstable.z, stable.z) < narrowest)
+      return std::max(level_at_root(unstable, stable), lowest);
     std::optional<Point> next =
         branch.cut(between(unstable.z, stable.z, aim.value_or(0.5)), stable.z, unstable);
     if (!next) return std::nullopt;
