@@ -82,7 +82,7 @@ bool Branch::derivative(double /*t*/, std::span<const double> z, std::span<doubl
   family_.stop.poll();
   const std::size_t size = z.size() - 1;
   set_place(z);
-  if (!family_.flow.derivative(0, x_, slope.first(size))) return false;
+  if (!family_.flow.continued().derivative(0, x_, slope.first(size))) return false;
   for (std::size_t i = 0; i < size; ++i) slope[i] /= widths_[i];
   slope[size] = 0;
   for (std::size_t i = 0; i <= size; ++i) slope[size] += normal_[i] * (z[i] - anchor_[i]);

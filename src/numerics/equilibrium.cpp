@@ -11,7 +11,7 @@ namespace etasweep {
 
 bool Equilibrium::solve(const std::vector<double>& guess, Matrix jacobian, double reach) {
   x_ = guess;
-  return find_root(flow_, x_, residual_, std::move(jacobian), reach, stop_);
+  return find_root(flow_.continued(), x_, residual_, std::move(jacobian), reach, stop_);
 }
 
 Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is_far_enough) {
@@ -48,7 +48,7 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
     }
     if (!goes_on || (is_drifting() && largest_magnitude(x) > limits_.drift)) break;
     const bool may_be_near = pace <= std::clamp(earlier_pace, 1e-6, 0.02);
-    if (!may_be_near || !solve(x, jacobian_of(flow_, 0, x), 1e-3)) continue;
+    if (!may_be_near || !solve(x, jacobian_of(flow_.continued(), 0, x), 1e-3)) continue;
     if (keep()) return Outcome::stable;
     if (relative_distance(x_, x) < 1e-7) return Outcome::unstable;
   }
@@ -101,7 +101,7 @@ bool Equilibrium::is_surely_stable() const {
 
 bool Equilibrium::keep() {
   if (!is_surely_stable()) {
-    Matrix jacobian = jacobian_of(flow_, 0, x_, residual_);
+    Matrix jacobian = jacobian_of(flow_.continued(), 0, x_, residual_);
     const std::vector<double> rates = eigenvalue_real_parts(jacobian);
     const double neutral = neutral_rate(jacobian);
     if (rates.empty() || !(rates.front() <= neutral)) return false;

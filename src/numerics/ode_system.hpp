@@ -16,6 +16,10 @@ class OdeSystem {
   /// hidden variables moves on to it, or returns false if the branch has ended before it.
   virtual bool accept() { return true; }
 
+  /// What roots and their Jacobians are taken of. A system that holds its solutions within an edge has a kink
+  /// there, and this one goes on smoothly instead. Its latest point is the one that `accept` takes.
+  virtual OdeSystem& continued() { return *this; }
+
   /// The relative error of the latest derivative, where that can be above the tolerance.
   virtual double noise() const { return 0; }
 

@@ -65,7 +65,7 @@ FixedPoint::FixedPoint(const Setup& setup, Start start, StopToken stop)
 
 Matrix FixedPoint::whole_jacobian(Flow& flow, std::span<const double> y, double eta,
                                   Differences differences) {
-  if (start_ == Start::scattered) return jacobian_of(flow, 0, y);
+  if (start_ == Start::scattered) return jacobian_of(flow.continued(), 0, y);
   const std::optional<Observation> seen = flow.observe(y);
   return seen ? whole_.at(with_finite_biases(seen->mean), eta, differences)
               : Matrix::diagonal(1, 1, not_a_number);

@@ -16,6 +16,9 @@ namespace {
 /// inside.
 constexpr double repair_margin = 1e-12;
 
+/// Nearer to that edge than this, rounding hides from quadrature how two merged units differ.
+constexpr double resolved_margin = 1e-11;
+
 /// A solution that breaks off with eg above this has run away to infinity.
 constexpr double runaway_error = 1e6;
 
@@ -33,6 +36,10 @@ double longest_of(const Setup& setup) {
 
 /// The laws of fast biases and the higher moments of w are solved for all units.
 bool may_sample(const Setup& setup) { return !has_fast_biases(setup) && !takes_exact_closure(setup); }
+
+void add_to(Matrix& sum, double factor, const Matrix& term) {
+  for (std::size_t j = 0; j < term.values().size(); ++j) sum.values()[j] += factor * term.values()[j];
+}
 
 }  // namespace
 
@@ -133,14 +140,15 @@ double Flow::value_of(std::span<const double> y, std::size_t place) const {
                                                    : value;
 }
 
-void Flow::load(std::span<const double> y, double margin) {
+void Flow::load(std::span<const double> y) {
   for (const auto& [entry, place] : entries_) {
     const double value = value_at(state_, entry) = value_of(y, place);
     if (entry.kind == Entry::Kind::Q) state_.Q(entry.other, entry.unit) = value;
   }
-  if (!repairs_) return;
-  const Matrix addition = repair_(state_, margin);
-  for (std::size_t j = 0; j < addition.values().size(); ++j) state_.Q.values()[j] += addition.values()[j];
+}
+
+void Flow::repair(double margin) {
+  if (repairs_) add_to(state_.Q, 1, repair_(state_, margin));
 }
 
 double Flow::longest_unit() const {
@@ -218,11 +226,37 @@ bool Flow::is_symmetric(const OrderParameters& state) const {
 }
 
 bool Flow::derivative(double time, std::span<const double> y, std::span<double> slope) {
+  load(y);
+  repair(repair_margin);
+  return slope_of_state(time, y, repairs_, slope);
+}
+
+// Units with a kink never rest on the edge: where they merge, the η² term drives them apart.
+OdeSystem& Flow::continued() {
+  return setup_.activation->has_kink() ? static_cast<OdeSystem&>(*this) : continued_;
+}
+
+// Quadrature needs a real covariance. At the edge and beyond it, the slope is thus extrapolated from two
+// states within.
+bool Flow::Continued::derivative(double time, std::span<const double> y, std::span<double> slope) {
+  flow_.load(y);
+  const bool goes_on = !uses_quadrature(flow_.setup_) && !takes_exact_closure(flow_.setup_);
+  const Matrix excess = goes_on ? Matrix() : flow_.repair_(flow_.state_, resolved_margin);
+  if (!(largest_magnitude(excess.values()) > 0)) return flow_.slope_of_state(time, y, false, slope);
+  std::vector<double> within(slope.size());
+  add_to(flow_.state_.Q, 2, excess);
+  if (!flow_.slope_of_state(time, y, false, within)) return false;
+  add_to(flow_.state_.Q, -1, excess);
+  if (!flow_.slope_of_state(time, y, false, slope)) return false;
+  for (std::size_t j = 0; j < slope.size(); ++j) slope[j] += slope[j] - within[j];
+  return true;
+}
+
+bool Flow::slope_of_state(double time, std::span<const double> y, bool draws_back, std::span<double> slope) {
   const auto fail = [&](notes::Note reason) {
     failure_ = reason;
     return false;
   };
-  load(y, repair_margin);
   if (longest_unit() > longest_allowed_) return fail(notes::too_long);
   if (fast_ && !fast_->settle(state_)) return fail(fast_->failure());
   const OrderParameters& settled = fast_ ? fast_->point() : state_;
@@ -239,7 +273,7 @@ bool Flow::derivative(double time, std::span<const double> y, std::span<double> 
       case Entry::Kind::Q:
         slope[j] = eta * (forces.pull(i, k) + forces.pull(k, i) - 2 * setup_.weight_decay * value +
                           eta * forces.diffusion(i, k));
-        if (repairs_) slope[j] += eta * (state_.Q(i, k) - value);
+        if (draws_back) slope[j] += eta * (state_.Q(i, k) - value);
         if (has_logarithms_) slope[j] /= std::hypot(1.0, value / logarithmic_from);
         break;
       case Entry::Kind::w:
@@ -256,7 +290,8 @@ bool Flow::derivative(double time, std::span<const double> y, std::span<double> 
 }
 
 std::optional<Observation> Flow::observe(std::span<const double> y) {
-  load(y, 0);
+  load(y);
+  repair(0);
   Observation seen;
   if (!fast_) {
     set_student(fields_, state_);

@@ -30,6 +30,7 @@ class Flow final : public OdeSystem {
 
   bool derivative(double time, std::span<const double> y, std::span<double> slope) override;
   bool accept() override;
+  OdeSystem& continued() override;
   double noise() const override;
   double smooth_span(double time, double wanted) override;
 
@@ -83,12 +84,24 @@ class Flow final : public OdeSystem {
     double scale = 1;
   };
 
+  /// Units that have merged or vanished lie on the edge of the possible overlaps.
+  class Continued final : public OdeSystem {
+   public:
+    explicit Continued(Flow& flow) : flow_(flow) {}
+    bool derivative(double time, std::span<const double> y, std::span<double> slope) override;
+
+   private:
+    Flow& flow_;
+  };
+
   static double& value_at(OrderParameters& state, const Entry& entry);
   bool is_logarithmic(const Entry& entry) const { return has_logarithms_ && entry.kind == Entry::Kind::Q; }
   void add_entry(const Entry& entry);
   bool start_fast_variables();
   double value_of(std::span<const double> y, std::size_t place) const;
-  void load(std::span<const double> y, double margin);
+  void load(std::span<const double> y);
+  void repair(double margin);
+  bool slope_of_state(double time, std::span<const double> y, bool draws_back, std::span<double> slope);
   double longest_unit() const;
   double rate_at(double alpha);
   const Forces& forces_at(const OrderParameters& state);
@@ -101,6 +114,7 @@ class Flow final : public OdeSystem {
   std::vector<std::pair<Entry, std::size_t>> entries_;  ///< All, each with its coordinate.
   OverlapRepair repair_;
   bool repairs_;  ///< Whether the flow acts on the repaired state, and draws the state towards that.
+  Continued continued_{*this};
   double time_unit_ = 1;
   double longest_wanted_;   ///< The solution ends with the step that takes a Q beyond this,
   double longest_allowed_;  ///< and no step goes beyond this.

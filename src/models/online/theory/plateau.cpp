@@ -83,7 +83,7 @@ double escape_rate(const Setup& setup, StopToken stop) {
   const double growth =
       setup.is_wide()
           ? specialising_growth(split, *plateau, 3e-3 * std::sqrt(setup.start.Q(0, 0) - setup.start.Q(0, 1)))
-          : spectral_abscissa(jacobian_of(split, 0, *plateau));
+          : spectral_abscissa(jacobian_of(split.continued(), 0, *plateau));
   // Linear units have nothing to specialise for. Their zero modes show as the error of the differences.
   return setup.activation->is_linear() && std::abs(growth) < 1e-5 ? 0 : time_unit * growth;
 }

@@ -9,7 +9,7 @@ bool WholeJacobian::move_to(const OrderParameters& state, double eta) {
   const auto follows = [&] {
     flow_->seek_rest(eta);
     slope_ = y_ = flow_->coordinates_of(state);
-    return flow_->derivative(0, y_, slope_) && flow_->accept();
+    return flow_->continued().derivative(0, y_, slope_) && flow_->accept();
   };
   if (flow_ && follows()) return true;
   setup_.start = state;
@@ -40,7 +40,8 @@ Matrix WholeJacobian::at(const OrderParameters& state, double eta, Differences d
   for (std::size_t j = 0; j < y_.size(); ++j) {
     for (std::size_t i = 0; i < y_.size(); ++i) {
       const auto [column, row] = first_places(j, i);
-      if (columns[column].empty()) columns[column] = jacobian_column(*flow_, 0, y_, column, slope_);
+      if (columns[column].empty())
+        columns[column] = jacobian_column(flow_->continued(), 0, y_, column, slope_);
       jacobian(i, j) = columns[column][row] * std::sqrt((1 + y_[j] * y_[j]) / (1 + y_[i] * y_[i]));
     }
   }

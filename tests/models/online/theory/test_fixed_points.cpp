@@ -68,13 +68,31 @@ TEST_CASE("a fixed point that merges with another stays stable", "[.slow]") {
 }
 
 TEST_CASE("a curve nears a fixed point with an error at its rate") {
-  const Settings settings = GENERATE(Settings{{"K", "2"}, {"weight_decay", "0.01"}}, Settings{{"M", "2"}});
+  const Settings settings = GENERATE(values<Settings>({
+      {{"K", "2"}, {"weight_decay", "0.01"}},
+      {{"M", "2"}},
+      // In the rest the student's two units merge.
+      {{"K", "2"}, {"activation", "silu"}, {"teacher_activation", "erf"}},
+      {{"K", "2"}, {"M", "1"}, {"activation", "gelu"}, {"weight_decay", "0.1"}},
+  }));
+  INFO(described(settings));
   const double rate = last_of(online_study("stability", settings, {{"eta", "0.8"}}).theory(), "rate");
   PointStudy study =
       online_study("curve", settings, {{"eta", "0.8"}, {"R0", "0.6"}}, {-10 / rate, -11 / rate, -12 / rate});
   Values curve = study.theory();
   const std::span<double> R = curve.of("R");
   CHECK_THAT(std::log((R[1] - R[0]) / (R[2] - R[1])), WithinRel(1, 0.01));
+}
+
+TEST_CASE("where units have merged, quadrature gives the modes and the critical rate of closed averages") {
+  const Settings settings = {
+      {"K", "3"}, {"M", GENERATE(as<std::string>(), "2", "3")}, {"eta", "0.8"}, {"weight_decay", "0.6"}};
+  Values closed = theory_of("stability", settings);
+  Values integrated =
+      online_study("stability", settings, {{"activation", "erf(x/sqrt(2)) + 1e-9*tanh(x)"}}).theory();
+  for (std::size_t j = 0; j < closed.of("lambda").size(); ++j)
+    CHECK_THAT(integrated.of("lambda")[j], WithinAbs(closed.of("lambda")[j], 1e-5));
+  CHECK_THAT(last_of(integrated, "eta_c"), WithinRel(last_of(closed, "eta_c"), 1e-5));
 }
 
 TEST_CASE("a symmetric search finds the modes and the critical rate that a scattered one does") {
