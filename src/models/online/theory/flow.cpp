@@ -17,7 +17,7 @@ namespace {
 constexpr double repair_margin = 1e-12;
 
 /// Nearer to that edge than this, rounding hides from quadrature how two merged units differ.
-constexpr double resolved_margin = 1e-11;
+constexpr double resolved_margin = 1e-8;
 
 /// A solution that breaks off with eg above this has run away to infinity.
 constexpr double runaway_error = 1e6;
