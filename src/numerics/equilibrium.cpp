@@ -30,7 +30,7 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
   std::vector<double> x = std::move(start);
   double pace = infinity;  // The distance that the latest step's speed would cover in all the time so far.
   // Newton's method finds any root, so it only finishes what the flow has all but done.
-  for (int doubling = 0; doubling <= 36; ++doubling) {
+  for (int doubling = 0; doubling <= 36 && std::isfinite(solver.time()); ++doubling) {
     const double earlier_size = largest_magnitude(x);
     const double earlier_time = solver.time();
     const double earlier_pace = pace;
