@@ -43,7 +43,7 @@ std::optional<Point> Branch::examine(const Place& z) {
   set_anchor(z);
   normal_.resize(z.size());
   residual_.resize(z.size());
-  return derivative(0, z, residual_) ? examine_latest(z) : std::nullopt;
+  return derivative(0, z, residual_) ? examine_latest(z, Differences::one_sided) : std::nullopt;
 }
 
 std::optional<Place> Branch::root(const Place& guess, const Place& behind, const Point& near) {
@@ -62,9 +62,10 @@ std::optional<Place> Branch::root(const Place& guess, const Place& behind, const
   return found && distance(z, guess) <= 0.25 ? std::optional(z) : std::nullopt;
 }
 
-std::optional<Point> Branch::cut(const Place& guess, const Place& behind, const Point& near) {
+std::optional<Point> Branch::cut(const Place& guess, const Place& behind, const Point& near,
+                                 Differences differences) {
   const std::optional<Place> z = root(guess, behind, near);
-  return z ? examine_latest(*z) : std::nullopt;
+  return z ? examine_latest(*z, differences) : std::nullopt;
 }
 
 void Branch::set_anchor(const Place& z) {
@@ -107,10 +108,12 @@ Point Branch::linearised(const Place& z, Differences differences) {
 }
 
 // A slight growth may be that of a slow mode, or the error of the differences. It is real if two kinds agree.
-std::optional<Point> Branch::examine_latest(const Place& z) {
+std::optional<Point> Branch::examine_latest(const Place& z, Differences differences) {
   Point point = linearised(z, Differences::one_sided);
   if (std::isnan(point.growth)) return std::nullopt;
-  if (point.growth <= 0 || point.growth > point.neutral + 1e-8) return point;
+  const bool is_doubtful = point.growth > 0 && point.growth <= point.neutral + 1e-8;
+  const bool is_near_zero = std::abs(point.growth) < 100 * point.neutral;
+  if (!is_doubtful && !(is_near_zero && differences == Differences::central)) return point;
   Point finer = linearised(z, Differences::central);
   finer.error = std::max(1e-3 * finer.neutral, 2 * std::abs(finer.growth - point.growth));
   return std::isnan(finer.growth) ? point : finer;

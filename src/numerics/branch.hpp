@@ -40,15 +40,16 @@ class Branch final : private OdeSystem {
   /// Jacobian.
   std::optional<Place> root(const Place& guess, const Place& behind, const Point& near);
 
-  /// The same, examined.
-  std::optional<Point> cut(const Place& guess, const Place& behind, const Point& near);
+  /// The same, examined. Central differences are spent only on a growth near 0.
+  std::optional<Point> cut(const Place& guess, const Place& behind, const Point& near,
+                           Differences differences = Differences::one_sided);
 
  private:
   void set_anchor(const Place& z);
   void set_place(std::span<const double> z);
   bool derivative(double t, std::span<const double> z, std::span<double> slope) override;
   Point linearised(const Place& z, Differences differences);
-  std::optional<Point> examine_latest(const Place& z);
+  std::optional<Point> examine_latest(const Place& z, Differences differences);
 
   const FlowFamily& family_;
   std::vector<double> anchor_, widths_, normal_, x_, residual_;

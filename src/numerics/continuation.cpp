@@ -53,10 +53,10 @@ double level_at_root(const Point& from, const Point& to) {
   return std::lerp(from.level(), to.level(), root_between(from, to));
 }
 
-/// Where stability ends between two points; nothing if they are on different branches. `stable` moves towards
+/// Where stability ends between two points; nothing if they are on different branches. Both move towards
 /// it. On the stable side the top mode may be another, slow one. So the secant is drawn through unstable
 /// points, and the next is sought just short of its root, until the growth is lost in its error.
-std::optional<double> find_crossing(Branch& branch, Point& stable, Point unstable) {
+std::optional<double> find_crossing(Branch& branch, Point& stable, Point& unstable) {
   const double lowest = stable.level();
   double estimate = not_a_number;
   std::optional<double> aim;  // A fraction of the way from the unstable point to the stable one.
@@ -64,8 +64,8 @@ std::optional<double> find_crossing(Branch& branch, Point& stable, Point unstabl
     const bool is_slight = unstable.growth < 30 * unstable.neutral;
     if (is_slight && distance(unstable.z, stable.z) < narrowest)
       return std::max(level_at_root(unstable, stable), lowest);
-    std::optional<Point> next =
-        branch.cut(between(unstable.z, stable.z, aim.value_or(0.5)), stable.z, unstable);
+    std::optional<Point> next = branch.cut(between(unstable.z, stable.z, aim.value_or(0.5)), stable.z,
+                                           unstable, Differences::central);
     if (!next) return std::nullopt;
     const bool has_hit = std::exchange(aim, {}) && std::abs(next->growth) < 0.1 * unstable.growth;
     if (is_slight && has_hit && (next->is_stable() || next->growth < 0.01 * next->neutral))
@@ -154,8 +154,15 @@ double stretch_after(const Point& here, const Place& guess, const Point& next, b
       {wanted, longest_rise / (next.level() - here.level()), longest_step / distance(next.z, here.z)});
 }
 
+/// `point` must be where the flow was last evaluated.
+bool accept(const FlowFamily& family, const Point& point) {
+  if (!family.flow.accept()) return false;
+  if (family.visit) family.visit(std::exp(point.level()), state_at(point.z));
+  return true;
+}
+
 /// Where the stability of the branch through `here` ends. `here` becomes its last stable point.
-End follow(Branch& branch, OdeSystem& flow, Point& here, double highest) {
+End follow(const FlowFamily& family, Branch& branch, Point& here, double highest) {
   Place behind = here.z;
   behind.back() -= longest_rise;
   Asymptote asymptote;
@@ -169,12 +176,14 @@ End follow(Branch& branch, OdeSystem& flow, Point& here, double highest) {
     std::optional<Point> next = branch.cut(guess, here.z, here);
     if (next && !next->is_stable()) {
       Point nearer = here;
-      if (const std::optional<double> level = find_crossing(branch, nearer, *next)) {
+      Point beyond = *next;
+      if (const std::optional<double> level = find_crossing(branch, nearer, beyond)) {
+        if (family.visit) family.visit(std::exp(*level), state_at(beyond.z));
         here = std::move(nearer);
         return {*level, next->level() < *level + 100 * accuracy};
       }
     }
-    if (!next || !next->is_stable() || has_turned(*next, here) || !flow.accept()) {
+    if (!next || !next->is_stable() || has_turned(*next, here) || !accept(family, *next)) {
       if (asymptote.is_likely() && failures > 2) break;
       stretch /= 2;
       ++failures;
@@ -208,8 +217,8 @@ double end_of_stability(const FlowFamily& family, const std::vector<double>& x, 
   continuation::Branch branch(family);
   continuation::End end{std::log(from)};
   std::optional<continuation::Point> here = branch.examine(continuation::place_of(x, end.level));
-  while (here && family.flow.accept()) {
-    end = continuation::follow(branch, family.flow, *here, std::log(to));
+  while (here && continuation::accept(family, *here)) {
+    end = continuation::follow(family, branch, *here, std::log(to));
     here = end.may_merge ? continuation::beyond_junction(family, branch, *here) : std::nullopt;
   }
   return std::exp(end.level);

@@ -15,6 +15,9 @@ struct FlowFamily {
 
   /// If the flow is the symmetric part of a wider one: the Jacobian of that at x, which decides on stability.
   std::function<Matrix(std::span<const double> x, Differences)> wider_jacobian;
+
+  /// It is told of the stable roots on the way, and of about where they turn unstable.
+  std::function<void(double parameter, std::span<const double> x)> visit;
 };
 
 /// The parameter at which the stable root `x` at `from` turns unstable, folds, leaves for infinity or reaches

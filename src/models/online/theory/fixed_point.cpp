@@ -52,6 +52,18 @@ bool is_stable(const Matrix& jacobian) {
   return spectral_abscissa(jacobian) <= std::min(neutral_rate(jacobian), 1e-5);
 }
 
+/// d ln eg/dt at a share of the state y; NaN if eg is below `least` there.
+double growth_of_error(Flow& flow, std::vector<double> y, double share, double least) {
+  std::vector<double> slope(y.size());
+  for (double& value : y) value *= share;
+  const std::optional<Observation> before = flow.observe(y);
+  if (!before || before->eg < least || !flow.derivative(0, y, slope)) return not_a_number;
+  const double span = 1e-6 / std::max(1.0, largest_magnitude(slope) / largest_magnitude(y));
+  for (std::size_t j = 0; j < y.size(); ++j) y[j] += span * slope[j];
+  const std::optional<Observation> after = flow.observe(y);
+  return after ? std::log(after->eg / before->eg) / span : not_a_number;
+}
+
 }  // namespace
 
 FixedPoint::FixedPoint(const Setup& setup, Start start, StopToken stop)
@@ -97,6 +109,8 @@ FixedPoint::Kind FixedPoint::find() {
         if (time > (path.empty() ? 1 : 4 * path.back().first)) path.emplace_back(time, y);
         return error_at(y) <= (time / time_unit * setup_.eta < 1e7 ? 1e-10 : 1e-7) * first_error;
       });
+  gentle_ =
+      flow_.observe(equilibrium_.point()).value_or(Observation{.mean = setup_.start, .eg = not_a_number});
   if (error_at(equilibrium_.point()) <= 1e-7 * first_error) return Kind::perfect;
   if (equilibrium_.is_spent()) return Kind::unknown;
   if (outcome == Equilibrium::Outcome::none && equilibrium_.is_drifting() &&
@@ -109,21 +123,19 @@ FixedPoint::Kind FixedPoint::find() {
   return is_saddle ? Kind::none : Kind::imperfect;
 }
 
-OrderParameters FixedPoint::student() {
-  const std::optional<Observation> seen = flow_.observe(equilibrium_.point());
-  return with_finite_biases(seen ? seen->mean : setup_.start);
-}
+OrderParameters FixedPoint::student() const { return with_finite_biases(gentle_.mean); }
 
-std::vector<notes::Note> FixedPoint::caveats() {
-  const std::optional<Observation> seen = flow_.observe(equilibrium_.point());
-  return seen ? seen->caveats : std::vector<notes::Note>();
+// A jump of the rate can leave the basin of a point that is still stable. That basin widens as the rate
+// falls.
+const OrderParameters& FixedPoint::start_for(double eta) {
+  if (!(eta < critical_rate()) || branch_.empty()) return gentle_.mean;
+  const auto above = branch_.lower_bound(eta);
+  return above == branch_.end() ? branch_.rbegin()->second : above->second;
 }
 
 FixedPoint::Growth FixedPoint::growth_at(double eta) {
-  const std::optional<Observation> gentle = flow_.observe(equilibrium_.point());
-  if (!gentle) return {};
   Setup changed = setup_;
-  changed.start = student();
+  changed.start = with_finite_biases(start_for(eta));
   Flow flow(changed, symmetry_, stop_);
   const std::optional<std::vector<double>> start = flow.start();
   if (!start) return {};
@@ -144,25 +156,20 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
     const auto top =
         std::ranges::find_if(growth.modes, [&](double mode) { return std::abs(mode) > 1e-8 * time_unit; });
     growth.rate = top == growth.modes.end() ? 0 : *top;
+    if (growth.rate > 0 && eta > critical_rate()) growth.is_stable = false;  // However slow the mode.
     return growth;
   }
 
   if (moved.is_spent() || moved.is_drifting()) return {.is_spent = moved.is_spent()};
 
   // The search has left off where the student was running away.
-  std::vector<double> y = moved.point();
-  std::vector<double> slope(y.size());
-  for (double& value : y) value *= 0.5;
-  const std::optional<Observation> before = flow.observe(y);
-  if (!before || !flow.derivative(0, y, slope)) return {};
-  constexpr double span = 1e-6;
-  for (std::size_t j = 0; j < y.size(); ++j) y[j] += span * slope[j];
-  const std::optional<Observation> after = flow.observe(y);
-  if (!after || before->eg < 1e3 * gentle->eg) return {};
-  return {.rate = time_unit * std::log(after->eg / before->eg) / span};
+  const double earlier = growth_of_error(flow, moved.point(), 0.25, 1e3 * gentle_.eg);
+  const double rate = growth_of_error(flow, moved.point(), 0.5, 1e3 * gentle_.eg);
+  return {.rate = earlier > 0 && rate > 1.2 * earlier ? infinity : time_unit * rate};
 }
 
 double FixedPoint::critical_rate() {
+  if (critical_rate_) return *critical_rate_;
   double eta = setup_.eta;
   FlowFamily family{flow_, [&](double rate) { flow_.seek_rest(eta = rate); }, stop_};
   if (start_ == Start::symmetric) {
@@ -170,7 +177,10 @@ double FixedPoint::critical_rate() {
       return whole_jacobian(flow_, y, eta, differences);
     };
   }
-  return end_of_stability(family, equilibrium_.point(), setup_.eta, 1e3 * setup_.eta);
+  family.visit = [&](double rate, std::span<const double> y) {
+    if (const std::optional<Observation> seen = flow_.observe(y)) branch_[rate] = seen->mean;
+  };
+  return critical_rate_.emplace(end_of_stability(family, equilibrium_.point(), setup_.eta, 1e3 * setup_.eta));
 }
 
 }  // namespace etasweep::online

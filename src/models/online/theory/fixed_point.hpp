@@ -3,6 +3,8 @@
 // rises.
 #pragma once
 
+#include <map>
+
 #include "models/online/theory/whole_jacobian.hpp"
 #include "numerics/equilibrium.hpp"
 
@@ -23,8 +25,8 @@ class FixedPoint {
   /// The functions below need it to have found something.
   Kind find();
 
-  OrderParameters student();
-  std::vector<notes::Note> caveats();
+  OrderParameters student() const;
+  const std::vector<notes::Note>& caveats() const { return gentle_.caveats; }
 
   struct Growth {
     bool is_stable = false;
@@ -33,15 +35,17 @@ class FixedPoint {
     std::vector<double> modes;   ///< The real parts of the eigenvalues.
   };
 
-  /// Where learning goes on to when the rate changes to `eta`.
-  Growth growth_at(double eta);
-
   /// The rate at which the fixed point turns unstable, folds or leaves for infinity.
   double critical_rate();
+
+  /// At the fixed point for `eta`. From the critical rate on, it is where learning goes when the rate jumps
+  /// there from the gentle one.
+  Growth growth_at(double eta);
 
  private:
   using Path = std::vector<std::pair<double, std::vector<double>>>;  ///< Times and states.
 
+  const OrderParameters& start_for(double eta);
   bool keeps_symmetry(const Path& path);
 
   /// Of the flow of all order parameters, at a point of a flow that may have fewer.
@@ -54,6 +58,9 @@ class FixedPoint {
   Flow flow_;
   WholeJacobian whole_;
   Equilibrium equilibrium_;
+  Observation gentle_;
+  std::optional<double> critical_rate_;
+  std::map<double, OrderParameters> branch_;  ///< Stable points on the way there, by their rates.
 };
 
 }  // namespace etasweep::online

@@ -48,6 +48,33 @@ TEST_CASE("the critical rate is where the rate passes 0, even that of a very slo
   CHECK(rate_at(1.003 * eta_c) > 0);
 }
 
+TEST_CASE("a fixed point is stable up to its critical rate, though a jump to that rate would miss it") {
+  const Settings settings = GENERATE(values<Settings>({
+      {{"K", "2"}, {"activation", "hermite3"}, {"noise", "0.38"}},
+      {{"activation", "gelu"}, {"eta_bias", "1.1"}, {"phi", "0.21"}, {"weight_decay", "0.048"}},
+      {{"K", "2"}, {"scaling", "0.5"}, {"eta_bias", "0.23"}, {"phi", "0.3"}, {"noise", "0.36"}},
+      {{"activation", "tanh"}, {"eta_w", "0.52"}, {"noise", "0.062"}},
+  }));
+  INFO(described(settings));
+  const double eta_c = last_of(theory_of("critical", settings), "eta_c");
+  const auto at = [&](double eta) {
+    return online_study("stability", settings, {{"eta", format_number(eta)}}).theory();
+  };
+  const Values below = at(0.98 * eta_c);
+  CHECK(last_of(below, "rate") < 0);
+  CHECK(last_of(below, "unstable") == 0);
+  CHECK(last_of(at(1.02 * eta_c), "unstable") == 1);
+}
+
+TEST_CASE("a student that runs away faster than exponentially has an infinite rate") {
+  const auto rate_of = [](const char* activation) {
+    return last_of(theory_of("stability", {{"activation", activation}, {"noise", "0.3"}, {"eta", "3"}}),
+                   "rate");
+  };
+  CHECK(rate_of("hermite3") == infinity);
+  CHECK_THAT(rate_of("relu"), WithinRel(3 * 3 / 2.0 - 3, 1e-3));  // For a long unit, Q′ = (η²/2 − η) Q.
+}
+
 TEST_CASE("a fixed point is not followed on once its unit has fallen silent") {
   const Settings settings = {{"M", "4"}, {"activation", "gelu"}, {"eta_bias", "1.8"}, {"phi", "0.68"}};
   const double eta_c = last_of(theory_of("critical", settings), "eta_c");
