@@ -91,10 +91,11 @@ bool FixedPoint::keeps_symmetry(const Path& path) {
   });
 }
 
-// Spare units can let eg fall as a mere power of time, so that a long wait counts for some of its digits.
+// Spare units can let eg fall as a mere power of time, and its last digits are the solver's noise. So once eg
+// is small, learning goes on for a number of steps.
 FixedPoint::Kind FixedPoint::find() {
   if (start_ == Start::symmetric && (symmetry_.is_trivial() || setup_.K > setup_.M)) return Kind::none;
-  const double time_unit = flow_.seek_rest(setup_.eta);
+  flow_.seek_rest(setup_.eta);
   const std::optional<std::vector<double>> start = flow_.start();
   if (!start) return Kind::none;
   const auto error_at = [&](const std::vector<double>& y) {
@@ -103,15 +104,18 @@ FixedPoint::Kind FixedPoint::find() {
     return seen ? seen->eg : not_a_number;
   };
   const double first_error = error_at(*start);
+  double steps_left = infinity;
   Path path;
   const Equilibrium::Outcome outcome =
       equilibrium_.find(*start, [&](double time, const std::vector<double>& y) {
         if (time > (path.empty() ? 1 : 4 * path.back().first)) path.emplace_back(time, y);
-        return error_at(y) <= (time / time_unit * setup_.eta < 1e7 ? 1e-10 : 1e-7) * first_error;
+        const double error = error_at(y) / first_error;
+        steps_left = std::min(steps_left - 1, error <= 1e-10 ? 10 : error <= 1e-7 ? 250 : infinity);
+        return steps_left <= 0;
       });
   gentle_ =
       flow_.observe(equilibrium_.point()).value_or(Observation{.mean = setup_.start, .eg = not_a_number});
-  if (error_at(equilibrium_.point()) <= 1e-7 * first_error) return Kind::perfect;
+  if (std::isfinite(steps_left) || error_at(equilibrium_.point()) <= 1e-7 * first_error) return Kind::perfect;
   if (equilibrium_.is_spent()) return Kind::unknown;
   if (outcome == Equilibrium::Outcome::none && equilibrium_.is_drifting() &&
       (start_ == Start::scattered || keeps_symmetry(path)))

@@ -157,11 +157,16 @@ double Flow::longest_unit() const {
   return longest;
 }
 
+// A search's steps miss the edge by their tolerance, and the repair's kink would hold them up.
+bool Flow::has_strayed() const {
+  return seeks_rest_ ? largest_magnitude(repair_(state_, 0).values()) > 1e-5 * longest_unit()
+                     : !is_semidefinite(joint_fields(setup_, state_).covariance);
+}
+
 // Beyond the edge of the possible overlaps a sigmoid's formulas go on smoothly, so it needs no repair until
 // the solution strays from that edge. Those of linear units hold everywhere.
 bool Flow::accept() {
-  repairs_ = repairs_ ||
-             !(setup_.activation->is_linear() || is_semidefinite(joint_fields(setup_, state_).covariance));
+  repairs_ = repairs_ || (!setup_.activation->is_linear() && has_strayed());
   if (longest_unit() > longest_wanted_) longest_allowed_ = longest_unit();
   const bool goes_on = !fast_ || fast_->keep();
   failure_ = goes_on ? nullptr : fast_->failure();
@@ -226,6 +231,7 @@ bool Flow::is_symmetric(const OrderParameters& state) const {
 }
 
 bool Flow::derivative(double time, std::span<const double> y, std::span<double> slope) {
+  if (seeks_rest_ && !repairs_) return continued_.derivative(time, y, slope);
   load(y);
   repair(repair_margin);
   return slope_of_state(time, y, repairs_, slope);
@@ -312,6 +318,7 @@ std::optional<Observation> Flow::observe(std::span<const double> y) {
 
 double Flow::seek_rest(double eta) {
   setup_.eta = eta;
+  seeks_rest_ = true;
   longest_wanted_ = 1e9;
   longest_allowed_ = std::min(longest_allowed_, 1e12);
   const double fastest = setup_.scaling == 1 ? std::max({eta, setup_.eta_w, setup_.eta_bias}) : eta;

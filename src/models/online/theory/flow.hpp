@@ -103,6 +103,7 @@ class Flow final : public OdeSystem {
   void repair(double margin);
   bool slope_of_state(double time, std::span<const double> y, bool draws_back, std::span<double> slope);
   double longest_unit() const;
+  bool has_strayed() const;
   double rate_at(double alpha);
   const Forces& forces_at(const OrderParameters& state);
   bool is_symmetric(const OrderParameters& state) const;
@@ -114,6 +115,7 @@ class Flow final : public OdeSystem {
   std::vector<std::pair<Entry, std::size_t>> entries_;  ///< All, each with its coordinate.
   OverlapRepair repair_;
   bool repairs_;  ///< Whether the flow acts on the repaired state, and draws the state towards that.
+  bool seeks_rest_ = false;
   Continued continued_{*this};
   double time_unit_ = 1;
   double longest_wanted_;   ///< The solution ends with the step that takes a Q beyond this,

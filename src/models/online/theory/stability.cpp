@@ -64,16 +64,18 @@ void stability_at_teacher(const Setup& setup, bool has_runs, Values& theory, Sto
   const std::vector<double> parallel = linearisation->parallel(setup.eta);
   if (linearisation->least_damping() == 0) theory.note(notes::no_gradient);
   if (parallel.empty()) theory.note(notes::no_parallel_mode);
-  if (linearisation->critical_rate() == 0) theory.note(notes::fast_unstable);
+  const double critical = linearisation->critical_rate();
+  if (critical == 0) theory.note(notes::fast_unstable);
 
   // eg is linear in q, but quadratic in the other departures. What nothing damps stays as it is.
   double rate = std::fmax(top_of(modes), 2 * top_of(parallel));
   if (std::isnan(rate)) rate = 0;
+  if (setup.eta < critical) rate = std::min(rate, 0.0);  // A silent unit's modes are 0 but for rounding.
   theory.of("lambda_perp")[0] = modes.empty() ? 0 : top_of(modes);
   theory.of("lambda_par")[0] = top_of(parallel);
   theory.of("rate")[0] = rate;
   theory.of("unstable")[0] = rate > 0 ? 1 : 0;
-  theory.of("eta_c")[0] = linearisation->critical_rate();
+  theory.of("eta_c")[0] = critical;
   if (has_runs && rate * setup.horizon < least_decay) note_horizon(setup, *linearisation, setup.eta, theory);
 
   const std::vector<double> hidden = linearisation->hidden(setup.eta);

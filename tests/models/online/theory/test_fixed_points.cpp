@@ -14,6 +14,17 @@ TEST_CASE("a spare unit lowers the critical rate to Biehl and Schwarze's") {
   check_agreement(mean_over_runs(study, "rate", 32), {last_of(study.theory(), "rate")});
 }
 
+TEST_CASE("a spare unit whose w vanishes leaves the critical rate of the others") {
+  const Values theory = theory_of("stability", {{"K", "4"},
+                                                {"M", "3"},
+                                                {"scaling", "0.5"},
+                                                {"eta_w", GENERATE(as<std::string>(), "0.11", "0.23")},
+                                                {"eta", "1.6"}});
+  CHECK_THAT(last_of(theory, "eta_c"),
+             WithinRel(last_of(theory_of("critical", {{"K", "3"}}), "eta_c"), 1e-4));
+  CHECK(last_of(theory, "unstable") == 0);
+}
+
 TEST_CASE("a linear unit with weight decay has its known stability") {
   // Its perpendicular length has the mode η² − 2η(1 + λ), and its overlap the mode −η(1 + λ).
   const double eta = GENERATE(0.5, 2.0, 3.0);
