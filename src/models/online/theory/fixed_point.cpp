@@ -95,6 +95,7 @@ bool FixedPoint::keeps_symmetry(const Path& path) {
 // is small, learning goes on for a number of steps.
 FixedPoint::Kind FixedPoint::find() {
   if (start_ == Start::symmetric && (symmetry_.is_trivial() || setup_.K > setup_.M)) return Kind::none;
+  if (setup_.noise > 0 && lengthens_with_any_error(setup_)) return Kind::drifting;
   flow_.seek_rest(setup_.eta);
   const std::optional<std::vector<double>> start = flow_.start();
   if (!start) return Kind::none;

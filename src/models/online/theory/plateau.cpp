@@ -147,9 +147,7 @@ double escape_time(const Setup& setup, Values& theory, StopToken stop) {
 
 void plateau_theory(const Setup& given, Values& theory, StopToken stop) {
   const Setup setup = for_fixed_points(given);
-  // The η² term lengthens a relu unit for ever, while its trained w shrinks to make up for it.
-  if (setup.activation->homogeneity > 0 && !setup.activation->is_linear() && setup.trains_w() &&
-      setup.weight_decay == 0) {
+  if (lengthens_with_any_error(setup) && (!setup.activation->is_linear() || setup.noise > 0)) {
     theory.note(notes::drifting_plateau);
   } else {
     find_plateau(with_symmetric_start(setup), theory, stop);

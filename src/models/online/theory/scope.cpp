@@ -7,6 +7,7 @@
 
 #include "models/online/check.hpp"
 #include "models/online/theory/field_averages.hpp"
+#include "numerics/newton.hpp"
 
 namespace etasweep::online {
 namespace {
@@ -77,6 +78,14 @@ Setup for_fixed_points(Setup setup) {
   const bool may_choose = setup.closure == Closure::automatic && gaussian_closure_obstacle(setup).empty();
   if (may_choose && setup.trains_bias()) setup.closure = Closure::gaussian;
   return setup;
+}
+
+// The drift leaves Q/eta + bias²/eta_bias − w²/eta_w as it is, and the η² term adds to it. The fluctuations
+// of a fast w take from it again, and an untrained bias sets a length of its own.
+bool lengthens_with_any_error(const Setup& setup) {
+  const bool has_fixed_bias = !setup.trains_bias() && largest_magnitude(setup.start.bias) > 0;
+  return setup.activation->homogeneity > 0 && setup.trains_w() && setup.scaling > 0 &&
+         setup.weight_decay == 0 && !has_fixed_bias;
 }
 
 bool has_independent_units(const Setup& setup) {

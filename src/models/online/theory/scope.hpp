@@ -27,4 +27,7 @@ std::size_t most_linearised_units(const Setup& setup);
 /// What it is that has no theory at this point; empty if there is one.
 std::string theory_obstacle(const Setup& setup, std::string_view measure);
 
+/// Whether the student's units lengthen for ever, while their w shrinks, unless the error vanishes.
+bool lengthens_with_any_error(const Setup& setup);
+
 }  // namespace etasweep::online

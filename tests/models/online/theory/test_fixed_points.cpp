@@ -156,13 +156,24 @@ TEST_CASE("a symmetric search finds the modes and the critical rate that a scatt
   CHECK_THAT(symmetric.critical_rate(), WithinRel(scattered.critical_rate(), 1e-3));
 }
 
-TEST_CASE("noise lengthens relu units with trained w for ever, from either start") {
+TEST_CASE("an error lengthens relu units with trained w for ever, from either start") {
   using online::FixedPoint;
+  const Settings error = GENERATE(Settings{{"noise", "0.3"}}, Settings{{"teacher_activation", "gelu"}});
   const PointStudy study =
-      online_study("critical", {{"K", "2"}, {"activation", "relu"}, {"eta_w", "1"}, {"noise", "0.3"}});
+      online_study("critical", {{"K", "2"}, {"activation", "relu"}, {"eta_w", "1"}}, error);
   const auto start = GENERATE(FixedPoint::Start::symmetric, FixedPoint::Start::scattered);
   CHECK(FixedPoint(online::make_setup(study.request()), start, {}).find() == FixedPoint::Kind::drifting);
   CHECK_THAT(notes_of(study.theory()), ContainsSubstring("no fixed point here"));
+}
+
+TEST_CASE("a fast w or an untrained bias holds relu units on a plateau, where a symmetric curve ends") {
+  Settings settings = GENERATE(Settings{{"scaling", "fast"}, {"eta_w", "0.05"}, {"closure", "gaussian"}},
+                               Settings{{"eta_w", "0.5"}, {"bias0", "0.5"}, {"phi", "0.5"}});
+  settings.insert({{"K", "2"}, {"activation", "relu"}, {"eta", "0.3"}, {"R0", "0"}});
+  const Values plateau = theory_of("plateau", settings);
+  const Values curve = online_study("curve", settings, {}, {1e5}).theory();
+  for (const char* column : {"eg", "Q", "R"})
+    CHECK_THAT(last_of(plateau, column), WithinRel(last_of(curve, column), 1e-6));
 }
 
 TEST_CASE("a student that lengthens as a power of time has no rate") {
