@@ -117,6 +117,17 @@ void NormalRule::fit_evenly(double band, double radius) {
   is_even = true;
 }
 
+void NormalRule::fold() {
+  std::size_t kept = 0;
+  for (std::size_t j = 0; j < size(); ++j) {
+    if (nodes[j] < 0) continue;
+    weights[kept] = (nodes[j] > 0 ? 2 : 1) * weights[j];
+    nodes[kept++] = nodes[j];
+  }
+  nodes.resize(kept);
+  weights.resize(kept);
+}
+
 void NormalRule::fit(std::span<const Dependence> factors, double fineness) {
   double radius = 0;
   double band = 0;

@@ -27,6 +27,9 @@ struct NormalRule {
   /// Gauss and Hermite's rule, which is exact for polynomials up to this degree: at most 32.
   void fit_exactly(double degree);
 
+  /// Keeps the half of a symmetric rule that an even integrand needs.
+  void fold();
+
   std::size_t size() const { return nodes.size(); }
 
   std::vector<double> nodes;

@@ -10,6 +10,10 @@ bool are_sigmoids(const Setup& setup) {
   return setup.activation->is_sigmoid() && setup.teacher_activation->is_sigmoid();
 }
 
+bool has_means(const Fields& fields) {
+  return std::ranges::any_of(fields.mean, [](double mean) { return mean != 0; });
+}
+
 bool series_resolve(const Setup& setup, const Matrix& Q) {
   for (std::size_t i = 0; i < setup.K; ++i) {
     if (!HermiteSeries::resolves(*setup.activation->function, std::sqrt(std::max(Q(i, i), 0.0))))
@@ -119,7 +123,8 @@ void FieldAverages::place_nodes(const Fields& fields, std::size_t i, std::size_t
   if (is_exact) {
     given_.place_exactly(fields, i, k, 2 * (g.growth - (of_slopes ? 1 : 0) + std::max(g.growth, h.growth)));
   } else {
-    given_.place(fields, i, k, 0.9);
+    const bool is_even = g.is_odd && h.is_odd && !setup_.trains_bias() && !has_means(fields);
+    given_.place(fields, i, k, 0.9, is_even ? GivenFields::Parity::even : GivenFields::Parity::none);
   }
   std::vector<double> values(given_.weights.size());
   std::vector<double> slopes(values.size());
@@ -189,7 +194,7 @@ void FieldAverages::mix_quartic(const Fields& fields, std::size_t i, std::size_t
   const auto resolves = [&](std::size_t a, double correlation) {
     return HermiteSeries::resolves(*setup_.form(a).function, given_.width(a), correlation);
   };
-  bool has_series = std::ranges::any_of(fields.mean, [](double mean) { return mean != 0; });
+  bool has_series = has_means(fields);
   for (std::size_t a = 0; a < setup_.K; ++a) has_series = has_series && resolves(a, 0);
   if (has_series) integrate_quartic(fields, i, k, true);
 

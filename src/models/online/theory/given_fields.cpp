@@ -47,7 +47,7 @@ void GivenFields::join_rules(std::size_t k, Fit fit_inner) {
   }
 }
 
-void GivenFields::place(const Fields& fields, std::size_t i, std::size_t k, double fineness) {
+void GivenFields::place(const Fields& fields, std::size_t i, std::size_t k, double fineness, Parity parity) {
   condition(fields, i, k);
   std::vector<Dependence> factors(centres_.size());
   for (std::size_t a = 0; a < factors.size(); ++a) {
@@ -55,6 +55,7 @@ void GivenFields::place(const Fields& fields, std::size_t i, std::size_t k, doub
     factors[a] = {g, centres_[a], gains_[0][a], std::hypot(widths_[a], g->kinks.empty() ? 0 : gains_[1][a])};
   }
   outer_.fit(factors, fineness);
+  if (parity == Parity::even) outer_.fold();
   join_rules(k, [&](std::size_t j) {
     for (std::size_t a = 0; a < factors.size(); ++a)
       factors[a] = {factors[a].g, centres_[a] + gains_[0][a] * outer_.nodes[j], gains_[1][a], widths_[a]};

@@ -14,8 +14,12 @@ class GivenFields {
   /// Finds the widths and correlations given the fields i and k, as the next two also do.
   void condition(const Fields& fields, std::size_t i, std::size_t k);
 
+  /// An even integrand is the same when all fields change their signs, and takes half the nodes.
+  enum class Parity { none, even };
+
   /// Places the nodes over the fields i and k, which may be one.
-  void place(const Fields& fields, std::size_t i, std::size_t k, double fineness);
+  void place(const Fields& fields, std::size_t i, std::size_t k, double fineness,
+             Parity parity = Parity::none);
 
   /// The same for an integrand that is a polynomial of this degree.
   void place_exactly(const Fields& fields, std::size_t i, std::size_t k, double degree);
