@@ -157,9 +157,11 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
                                (start_ == Start::scattered || is_stable(jacobian)),
                   .modes = eigenvalue_real_parts(jacobian)};
     for (double& mode : growth.modes) mode *= time_unit;
-    // The zero modes of homogeneous units show as the error of the differences.
-    const auto top =
-        std::ranges::find_if(growth.modes, [&](double mode) { return std::abs(mode) > 1e-8 * time_unit; });
+    // The zero modes of homogeneous units show as the error of the differences, as does any growth below the
+    // critical rate.
+    const bool cannot_grow = growth.is_stable && eta < critical_rate() && !growth.modes.empty();
+    const double error = std::max(1e-8 * time_unit, cannot_grow ? 3 * growth.modes.front() : 0);
+    const auto top = std::ranges::find_if(growth.modes, [&](double mode) { return std::abs(mode) > error; });
     growth.rate = top == growth.modes.end() ? 0 : *top;
     if (growth.rate > 0 && eta > critical_rate()) growth.is_stable = false;  // However slow the mode.
     return growth;

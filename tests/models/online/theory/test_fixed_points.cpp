@@ -35,6 +35,16 @@ TEST_CASE("a linear unit with weight decay has its known stability") {
   CHECK_THAT(theory.of("eta_c")[0], WithinRel(2.2, 1e-6));
 }
 
+TEST_CASE("the error of a zero mode is not taken for the rate") {
+  const Values theory = theory_of("stability", {{"K", "2"},
+                                                {"activation", "linear"},
+                                                {"scaling", "fast"},
+                                                {"eta", "0.2908867791966827"},
+                                                {"eta_w", "0.17"},
+                                                {"noise", "0.18"}});
+  CHECK(last_of(theory, "rate") < -1e-4);
+}
+
 TEST_CASE("with noise, the fixed point leaves for infinity at its known rate") {
   const auto critical = [](Settings settings) {
     settings.insert({"noise", "0.3"});
