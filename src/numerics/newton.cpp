@@ -10,6 +10,9 @@
 namespace etasweep {
 namespace {
 
+/// A flow's rates are at most of order 1. One that is slower than this in all its parts has stopped.
+constexpr double standstill = 1e-25;
+
 /// Newton's step. The shift leaves a neutral direction where it is, as the flow itself would. It must
 /// outweigh the error of the Jacobian while the step is large, and may vanish with the residual.
 std::vector<double> newton_step(Matrix jacobian, std::vector<double> residual, double size_of_x) {
@@ -48,7 +51,9 @@ double relative_distance(const std::vector<double>& a, const std::vector<double>
   return largest_magnitude(distances);
 }
 
-double neutral_rate(const Matrix& jacobian) { return 1e-6 * largest_magnitude(jacobian.values()); }
+double neutral_rate(const Matrix& jacobian) {
+  return std::max(1e-6 * largest_magnitude(jacobian.values()), standstill);
+}
 
 bool find_root(OdeSystem& flow, std::vector<double>& x, std::vector<double>& residual, Matrix jacobian,
                double reach, StopToken stop) {
@@ -71,7 +76,7 @@ bool find_root(OdeSystem& flow, std::vector<double>& x, std::vector<double>& res
     if (!flow.derivative(0, x, residual)) return false;
     const double size = largest_magnitude(residual);
     const bool is_small = size <= 1e-11 * scale;
-    if (size <= 2e-15 * scale || (is_small && size > least / 2)) return true;
+    if (size <= std::max(2e-15 * scale, standstill) || (is_small && size > least / 2)) return true;
     least = std::min(least, size);
     if (iteration > 0) update_jacobian(jacobian, step, before, residual);
     before = residual;

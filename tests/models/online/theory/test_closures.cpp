@@ -70,6 +70,17 @@ TEST_CASE("a bias that drifts off gives the limit of a saturated unit") {
   CHECK_THAT(notes_of(drifted), ContainsSubstring("drifts off"));
 }
 
+TEST_CASE("biases that all drift off leave a dead student, whose error is the teacher's output") {
+  const Settings teacher = {{"M", "2"}, {"activation", "silu"}, {"phi", "0.18"}};
+  Settings settings = {{"K", "3"}, {"eta", "0.37"}, {"eta_bias", "1.4"}, {"R0", "0.03"}};
+  settings.insert(teacher.begin(), teacher.end());
+  const Values dead = fast_curve(settings, {2});
+  const Values silent =
+      online_study("curve", teacher, {{"eta", "0"}, {"w0", "0"}, {"R0", "0"}}, {0}).theory();
+  CHECK_THAT(last_of(dead, "eg"), WithinRel(last_of(silent, "eg"), 1e-9));
+  CHECK(last_of(dead, "bias") == -infinity);
+}
+
 TEST_CASE("among several wells, theory stays in one and says that runs do not self-average", "[.slow]") {
   const Values far = fast_curve({{"K", "2"}, {"eta", "0.8"}, {"eta_bias", "0.5"}}, {2});
   CHECK_THAT(last_of(far, "eg"), WithinAbs(0.220, 5e-4));
