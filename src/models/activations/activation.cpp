@@ -14,6 +14,7 @@
 #include "models/activations/built_in.hpp"
 #include "models/activations/normal_rule.hpp"
 #include "models/activations/tabulation.hpp"
+#include "numerics/polynomial_fit.hpp"
 
 namespace etasweep {
 namespace {
@@ -40,6 +41,14 @@ double measured_core(const Activation& g) {
   }
   for (const Kink& kink : g.kinks) core = std::max(core, std::abs(kink.x));
   return core > 31 ? infinity : core;
+}
+
+bool is_smooth_far_out(const Activation& g) {
+  const PolynomialFit::Function value = [&](double x) { return g.at(x)[0]; };
+  return std::ranges::all_of(std::array{32.0, -32.0, 100.0, -100.0, 1e4, -1e4}, [&](double x) {
+    const PolynomialFit fit(value, std::min(x, 1.25 * x), std::max(x, 1.25 * x));
+    return fit.error(value) <= 1e-8 * (1 + fit.size());
+  });
 }
 
 /// Whether the differences of the next order beyond its growth vanish, near 0 and further out.
@@ -96,6 +105,7 @@ Activation with_measures(Activation g) {
   g.growth = std::clamp(std::round(std::log2(largest_up_to(30) / largest_up_to(15))), 0.0, 8.0);
   g.is_polynomial = is_polynomial(g);
   g.core = measured_core(g);
+  g.has_slow_tails = std::isinf(g.core) && !g.is_polynomial && is_smooth_far_out(g);
   g.bandwidth = measured_bandwidth(g);
   return g;
 }

@@ -48,9 +48,9 @@ void add_panel(NormalRule& rule, double middle, double radius) {
   }
 }
 
-/// The half-width in u beyond which a factor is straight.
+/// The half-width in u beyond which a factor is straight, or smooth within each doubling of its argument.
 double reach_of(const Dependence& factor) {
-  return (factor.g->core + 7 * factor.blur) / std::abs(factor.gain);
+  return ((factor.g->has_slow_tails ? 32 : factor.g->core) + 7 * factor.blur) / std::abs(factor.gain);
 }
 
 void find_edges(std::span<const Dependence> factors, double radius, std::vector<double>& edges) {
@@ -60,7 +60,11 @@ void find_edges(std::span<const Dependence> factors, double radius, std::vector<
   };
   for (const Dependence& factor : factors) {
     if (smooth_band(factor) > widest_band_at_kinks) {
-      for (const double side : {-1, 1}) add(-factor.mean / factor.gain + side * reach_of(factor));
+      const double centre = -factor.mean / factor.gain;
+      const int doublings = factor.g->has_slow_tails ? 40 : 0;
+      for (int j = 0; j <= doublings; ++j) {
+        for (const double side : {-1, 1}) add(centre + side * std::ldexp(reach_of(factor), j));
+      }
     }
     const double width = factor.blur / std::abs(factor.gain);
     if (width > 1) continue;

@@ -168,6 +168,24 @@ TEST_CASE("known critical rates") {
       0);
 }
 
+TEST_CASE("a long unit with slow tails has the critical rate of its slope's integrals") {
+  // As T grows, 2⟨g′²⟩/⟨g′⁴⟩ becomes 2∫g′²/∫g′⁴.
+  const auto critical = [](const char* activation) {
+    return last_of(theory_of("critical", {{"activation", activation}, {"T", "1e8"}}), "eta_c");
+  };
+  CHECK_THAT(critical("x/sqrt(1 + x^2)"), WithinRel(2 * (3.0 / 8) / (63.0 / 256), 1e-6));
+  CHECK_THAT(critical("x/(1 + abs(x))"), WithinRel(2 * 7.0 / 3, 1e-6));
+}
+
+TEST_CASE("units that coincide part as a power of time, and so have the rate 0") {
+  PointStudy study = online_study("stability", {{"K", "2"}, {"eta", "0.3"}});
+  study.header.network = {{"T", 2, 2, {1, 1, 1, 1}}};
+  const Values theory = study.theory();
+  CHECK(last_of(theory, "rate") == 0);
+  CHECK(last_of(theory, "unstable") == 0);
+  CHECK_THAT(notes_of(theory), ContainsSubstring("Units coincide"));
+}
+
 TEST_CASE("zero modes are listed, but do not count as the slowest") {
   Values relu =
       theory_of("stability", {{"activation", "relu"}, {"K", "2"}, {"eta", "0.5"}, {"eta_w", "0.1"}});
