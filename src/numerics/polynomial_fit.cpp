@@ -54,16 +54,31 @@ std::array<double, PolynomialFit::terms> PolynomialFit::about(double centre) con
   return coefficients;
 }
 
+double PolynomialFit::miss_at(const Function& function, double x) const {
+  const long double t = (static_cast<long double>(x) - (from_ + to_) / 2) / ((to_ - from_) / 2);
+  long double fitted = 0;
+  for (std::size_t p = terms; p-- > 0;) fitted = fitted * t + powers_[p];
+  return static_cast<double>(std::abs(fitted - function(x)));
+}
+
+double PolynomialFit::error(const Function& function, double spacing) const {
+  const auto steps = static_cast<std::size_t>(std::ceil((to_ - from_) / spacing));
+  double largest = 0;
+  for (std::size_t j = 1; j < steps; ++j) {
+    const double miss =
+        miss_at(function, std::lerp(from_, to_, static_cast<double>(j) / static_cast<double>(steps)));
+    largest = std::max(largest, miss);
+  }
+  return largest;
+}
+
 double PolynomialFit::error(const Function& function) const {
   const double middle = (from_ + to_) / 2;
   const double radius = (to_ - from_) / 2;
   double largest = 0;
   for (std::size_t j = 0; j <= terms; ++j) {
     const double x = j == 0 ? to_ : j == terms ? from_ : middle + radius * chebyshev_places[2 * j];
-    const long double t = (static_cast<long double>(x) - middle) / radius;
-    long double fitted = 0;
-    for (std::size_t p = terms; p-- > 0;) fitted = fitted * t + powers_[p];
-    const auto miss = static_cast<double>(std::abs(fitted - function(x)));
+    const double miss = miss_at(function, x);
     if (!std::isfinite(miss)) return std::numeric_limits<double>::quiet_NaN();
     largest = std::max(largest, miss);
   }

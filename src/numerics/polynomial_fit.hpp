@@ -21,10 +21,15 @@ class PolynomialFit {
   /// finite.
   double error(const Function& function) const;
 
+  /// The largest departure inside the interval, at even steps of at most `spacing`.
+  double error(const Function& function, double spacing) const;
+
   /// The largest magnitude at a node.
   double size() const { return size_; }
 
  private:
+  double miss_at(const Function& function, double x) const;
+
   double from_;
   double to_;
   double size_ = 0;

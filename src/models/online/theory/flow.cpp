@@ -200,11 +200,13 @@ void Flow::check_schedule(double alpha) const {
 double Flow::smooth_span(double time, double wanted) {
   if (!setup_.schedule) return wanted;
   const PolynomialFit::Function rate = [&](double alpha) { return rate_at(alpha); };
+  const double shortest_pulse = 1e-3 + 1e-4 * time;
   const auto is_smooth = [&](double span) {
     const PolynomialFit fit(rate, time, time + span);
-    return fit.error(rate) <= 1e-8 * (setup_.eta + fit.size());
+    const double allowed = 1e-8 * (setup_.eta + fit.size());
+    return fit.error(rate) <= allowed && fit.error(rate, shortest_pulse) <= allowed;
   };
-  double rough = std::min(wanted, 1 + time / 8);  // Lest a short pulse be missed.
+  double rough = std::min(wanted, 1 + time / 8);
   if (is_smooth(rough)) return rough;
   double smooth = 0;
   while (rough - smooth > least_span(time) / 2)

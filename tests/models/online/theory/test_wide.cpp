@@ -99,6 +99,10 @@ TEST_CASE("a linear unit follows the integral of its schedule, across jumps and 
   };
   CHECK_THAT(log_error("if(alpha < 2.3, 1, 0.2)", 10), WithinAbs(-2.3 * 0.75 - 7.7 * 0.19, 1e-9));
   CHECK_THAT(log_error("(alpha > 500)*(alpha < 504)", 1000), WithinAbs(-3, 1e-8));
+  CHECK_THAT(log_error("(alpha > 500)*(alpha < 500.1)", 1000), WithinAbs(-0.075, 1e-8));
+  const double share = 0.5 - std::asin(0.9) / std::numbers::pi;
+  CHECK_THAT(log_error("0.02*(sin(20*alpha) > 0.9)", 20 * std::numbers::pi),
+             WithinRel(-0.0199 * 20 * std::numbers::pi * share, 1e-7));
   CHECK_THAT(log_error("sqrt(1 - alpha/6)", 6), WithinAbs(-4 + 0.75, 1e-7));
   CHECK_THAT(log_error("2*eta", 4), WithinAbs(-3, 1e-9));
 }
