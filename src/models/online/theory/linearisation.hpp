@@ -24,6 +24,9 @@ class Linearisation {
   /// The eigenvalues of the modes that leave the output alone.
   virtual std::vector<double> hidden(double eta) const = 0;
 
+  /// Whether one of those modes changes the output after all, in the second order.
+  virtual bool has_coincident_units() const { return false; }
+
   /// The least η at which η² N − η D_a has the eigenvalue 0.
   virtual double critical_rate() const = 0;
 

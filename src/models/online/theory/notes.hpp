@@ -74,6 +74,8 @@ inline constexpr Note diverges_first =
 inline constexpr Note no_gradient = "The first layer has no gradient at this teacher, so no eta moves it.";
 inline constexpr Note no_parallel_mode =
     "No mode within the teacher's span changes the output, so there is no 'lambda_par'.";
+inline constexpr Note coincident =
+    "Units coincide here, and their difference fades only as a power of alpha, so rate is 0.";
 inline constexpr Note fast_unstable =
     "The fast variables diverge by themselves at any eta, so there is no best rate and lambda has no finite "
     "spectrum.";

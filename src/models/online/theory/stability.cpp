@@ -71,6 +71,10 @@ void stability_at_teacher(const Setup& setup, bool has_runs, Values& theory, Sto
   double rate = std::fmax(top_of(modes), 2 * top_of(parallel));
   if (std::isnan(rate)) rate = 0;
   if (setup.eta < critical) rate = std::min(rate, 0.0);  // A silent unit's modes are 0 but for rounding.
+  if (linearisation->has_coincident_units() && rate < 0) {
+    rate = 0;
+    theory.note(notes::coincident);
+  }
   theory.of("lambda_perp")[0] = modes.empty() ? 0 : top_of(modes);
   theory.of("lambda_par")[0] = top_of(parallel);
   theory.of("rate")[0] = rate;

@@ -151,6 +151,9 @@ TeacherMoments compute_moments(const Setup& setup, StopToken stop) {
   const SymmetricSpectrum spectrum = symmetric_spectrum(gram_a);
   moments.curvatures = spectrum.values;
   moments.curvatures.resize(setup.K - nullity_of(gram_a));
+  std::size_t active = 0;
+  for (std::size_t i = 0; i < setup.K; ++i) active += gram_a(i, i) > 0 ? 1 : 0;
+  moments.has_coincident_units = moments.curvatures.size() < active && !setup.activation->is_linear();
   const Matrix basis = change_of_basis(spectrum.vectors, moments.curvatures.size());
   const Features aa = squared(a);
   moments.C_aa = basis * averages.products(aa, aa) * transposed(basis);

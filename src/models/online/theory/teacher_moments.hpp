@@ -35,6 +35,9 @@ struct TeacherMoments {
   Matrix gram_f;              ///< Its last block.
   std::size_t nullity = 0;    ///< Of gram: the departures that leave the output as it is.
   std::size_t nullity_f = 0;  ///< Of gram_f.
+
+  /// Whether nonlinear units coincide. As they part, the output changes only in the second order.
+  bool has_coincident_units = false;
 };
 
 /// A sweep over rates has few teachers, so each thread remembers its latest. The reference lasts until the

@@ -77,6 +77,8 @@ class WholeLinearisation final : public Linearisation {
     return values;
   }
 
+  bool has_coincident_units() const override { return moments_.has_coincident_units; }
+
   double least_damping() const override { return damping_.empty() ? 0 : damping_.back(); }
 
   double critical_rate() const override {
