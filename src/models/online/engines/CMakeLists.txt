@@ -12,4 +12,4 @@ etasweep_module(online_engines
     zero_modes.cpp
   SIMD_SOURCES long_vectors.cpp reduced_step.cpp
   PUBLIC etasweep_online_setup etasweep_random etasweep_root_search
-  PRIVATE etasweep_highway etasweep_product)
+  PRIVATE etasweep_discrete_laws etasweep_dynamics etasweep_highway etasweep_product)

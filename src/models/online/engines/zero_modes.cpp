@@ -4,9 +4,14 @@
 #include <numeric>
 
 #include "models/online/engines/coordinates.hpp"
+#include "numerics/linear_algebra.hpp"
+#include "numerics/normal_sample.hpp"
 
 namespace etasweep::online {
 namespace {
+
+/// The search for their zero modes costs K⁶.
+constexpr std::size_t most_units_with_shared_modes = 16;
 
 /// Places in the flat list (along, w, bias).
 struct FlatIndex {
@@ -39,16 +44,54 @@ Matrix linear_gradients(const Runs& runs) {
   const Setup& setup = runs.setup;
   const FlatIndex at{setup.K};
   const std::size_t offset = setup.K;
+  const auto offset_of = [&](std::size_t i) {
+    const auto [value, slope, curvature] = setup.activation->function->at(setup.phi[i]);
+    return slope != 0 ? value / slope : value;
+  };
   Matrix gradients(setup.K + 1, at.size());
   for (std::size_t i = 0; i < setup.K; ++i) {
     for (std::size_t m = 0; m < setup.K; ++m) {
       gradients(m, at.along(i, m)) = setup.v[i];
       if (setup.trains_w()) gradients(m, at.w(i)) = runs.teacher(i, m);
     }
-    if (setup.trains_w()) gradients(offset, at.w(i)) = setup.phi[i];
+    if (setup.trains_w()) gradients(offset, at.w(i)) = offset_of(i);
     if (setup.trains_bias()) gradients(offset, at.bias(i)) = setup.v[i];
   }
   return gradients;
+}
+
+/// Quadratic units can be rotated into each other, and straight-sided ones with an offset rescaled against
+/// each other.
+bool has_shared_modes(const Setup& setup) {
+  const Activation& g = *setup.activation->function;
+  return setup.K > 1 && setup.K <= most_units_with_shared_modes &&
+         (g.is_polynomial ? g.growth == 2 : g.core == 0 && setup.activation->homogeneity == 0);
+}
+
+/// The departures that change the output at none of many fixed examples. Those of untrained weights count
+/// too, since they are always 0.
+Matrix unseen_departures(const Runs& runs) {
+  const Setup& setup = runs.setup;
+  const FlatIndex at{setup.K};
+  const Matrix inputs = normal_sample(setup.K, 2048);
+  const Matrix fields = runs.teacher * inputs;
+  Matrix changes(at.size(), inputs.columns());
+  for (std::size_t j = 0; j < inputs.columns(); ++j) {
+    for (std::size_t i = 0; i < setup.K; ++i) {
+      const auto [value, slope, curvature] = setup.activation->function->at(fields(i, j) + setup.phi[i]);
+      for (std::size_t m = 0; m < setup.K; ++m)
+        changes(at.along(i, m), j) = setup.v[i] * slope * inputs(m, j);
+      if (setup.trains_w()) changes(at.w(i), j) = value;
+      if (setup.trains_bias()) changes(at.bias(i), j) = setup.v[i] * slope;
+    }
+  }
+  const auto [values, vectors] = symmetric_spectrum(changes * transposed(changes));
+  Matrix modes(at.size(), at.size());
+  for (std::size_t k = 0; k < at.size(); ++k) {
+    for (std::size_t j = 0; j < at.size() && values[k] <= 1e-13 * values.front(); ++j)
+      modes(k, j) = vectors(j, k);
+  }
+  return modes;
 }
 
 /// v·vᵀ/|v|².
@@ -66,6 +109,7 @@ Matrix projector_onto(const std::vector<double>& v) {
 ZeroModes::ZeroModes(const Runs& runs) : mixing_(Matrix::diagonal(runs.setup.K, runs.setup.K, 1)) {
   const Setup& setup = runs.setup;
   if (setup.activation->homogeneity > 0 && setup.trains_w()) basis_ = rescalings(runs);
+  if (has_shared_modes(setup)) basis_ = unseen_departures(runs);
   if (setup.activation->is_linear()) {
     basis_ = linear_gradients(runs);
     spans_the_rest_ = true;

@@ -218,12 +218,15 @@ TEST_CASE("under fast scaling about 40% of random starts learn the mirrored teac
   }
 }
 
-TEST_CASE("the measured rate approaches theory, past the zero modes of relu and linear units") {
+TEST_CASE("the measured rate approaches theory, past any zero modes") {
   const Settings network = GENERATE(
       Settings{{"activation", "relu"}, {"eta_w", "0.5"}},
       Settings{{"activation", "relu"}, {"K", "2"}, {"eta_w", "0.5"}, {"eta_bias", "1"}, {"phi", "0.3"}},
       Settings{{"activation", "linear"}, {"K", "3"}, {"eta", "0.3"}},
       Settings{{"activation", "linear"}, {"K", "2"}, {"eta_w", "0.5"}, {"eta_bias", "0.05"}, {"phi", "0.3"}},
+      Settings{{"activation", "x + 1"}, {"K", "2"}, {"eta_w", "0.1"}, {"eta", "0.3"}},
+      Settings{{"activation", "hermite2"}, {"K", "2"}, {"eta", "0.02"}},
+      Settings{{"activation", "max(x, 0) - 0.4"}, {"K", "2"}, {"eta_w", "0.5"}, {"eta_bias", "0.5"}},
       Settings{{"activation", "tanh"}, {"eta", "3.5"}, {"eta_bias", "1"}, {"scaling", "fast"}});
   INFO(described(network));
   const auto at_size = [&](const char* N) {
