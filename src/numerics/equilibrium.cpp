@@ -30,7 +30,8 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
   std::vector<double> x = std::move(start);
   double pace = infinity;  // The distance that the latest step's speed would cover in all the time so far.
   // Newton's method finds any root, so it only finishes what the flow has all but done.
-  for (int doubling = 0; doubling <= 36 && std::isfinite(solver.time()); ++doubling) {
+  const int last_doubling = 36 + std::ilogb(1 + limits_.slowest_time);
+  for (int doubling = 0; doubling <= last_doubling && std::isfinite(solver.time()); ++doubling) {
     const double earlier_size = largest_magnitude(x);
     const double earlier_time = solver.time();
     const double earlier_pace = pace;
@@ -47,7 +48,8 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
       drifted_ = goes_on && power > 0.26 && power < 1.32 ? drifted_ + 1 : 0;
     }
     if (!goes_on || (is_drifting() && largest_magnitude(x) > limits_.drift)) break;
-    const bool may_be_near = pace <= std::clamp(earlier_pace, 1e-6, 0.02);
+    const bool may_be_near =
+        pace <= std::clamp(earlier_pace, 1e-6, 0.02) && solver.time() >= 100 * limits_.slowest_time;
     if (!may_be_near || !solve(x, jacobian_of(flow_.continued(), 0, x), 1e-3)) continue;
     if (keep()) return Outcome::stable;
     if (relative_distance(x_, x) < 1e-7) return Outcome::unstable;

@@ -15,6 +15,9 @@ class Equilibrium {
 
     /// A state that is larger than this, and keeps growing as a power of time, is taken to do so for ever.
     double drift = infinity;
+
+    /// How long some modes take, if they are so slow that differences may not tell whether they are stable.
+    double slowest_time = 0;
   };
 
   /// The flow's rates should be at most of order 1. It must not depend on t, and must outlive this.

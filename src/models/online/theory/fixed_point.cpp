@@ -37,8 +37,10 @@ Setup with_typical_start(Setup setup, double scattering) {
   for (std::size_t i = 0; i < K; ++i)
     start.Q(i, i) += 0.4 * setup.T(std::min(i, setup.M - 1), std::min(i, setup.M - 1));
   setup.random_start = false;
+  const double weight = largest_magnitude(start.w);
   // The critical rate is about 2 over the trace of the Hessian, but far less for steep polynomials.
-  setup.eta = (setup.activation->function->growth > 1 ? 0.01 : 0.3) / (curvature + 1e-3);
+  setup.eta = (setup.activation->function->growth > 1 ? 0.01 : 0.3) /
+              (curvature + 1e-3 * (weight > 0 ? weight * weight : 1));
   return for_fixed_points(std::move(setup));
 }
 
@@ -71,7 +73,7 @@ FixedPoint::FixedPoint(const Setup& setup, Start start, StopToken stop)
       setup_(with_typical_start(setup, start == Start::scattered ? 0.05 : 0)),
       symmetry_(start == Start::scattered ? Symmetry(setup.K + setup.M) : symmetry_of_start(setup_)),
       stop_(stop),
-      flow_(setup_, symmetry_, stop),
+      flow_(setup_, symmetry_, stop, Flow::Unit::teacher),
       whole_(setup_, symmetry_, stop),
       equilibrium_(flow_, stop, flow_.search_limits()) {}
 
@@ -141,7 +143,7 @@ const OrderParameters& FixedPoint::start_for(double eta) {
 FixedPoint::Growth FixedPoint::growth_at(double eta) {
   Setup changed = setup_;
   changed.start = with_finite_biases(start_for(eta));
-  Flow flow(changed, symmetry_, stop_);
+  Flow flow(changed, symmetry_, stop_, Flow::Unit::teacher);
   const std::optional<std::vector<double>> start = flow.start();
   if (!start) return {};
   if (eta == 0) {

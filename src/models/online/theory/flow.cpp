@@ -37,16 +37,36 @@ double longest_of(const Setup& setup) {
 /// The laws of fast biases and the higher moments of w are solved for all units.
 bool may_sample(const Setup& setup) { return !has_fast_biases(setup) && !takes_exact_closure(setup); }
 
+/// Units that are not homogeneous have a length of their own.
+double typical_overlap(const Setup& setup) {
+  return std::max(largest_magnitude(setup.T.values()), setup.activation->homogeneity > 0 ? 0.0 : 1.0);
+}
+
+/// The factor of the second layer in the rates of the first. Weight decay acts without it.
+double weight_factor(const Setup& setup) {
+  const double weight = std::max(largest_magnitude(setup.v), largest_magnitude(setup.start.w));
+  return weight > 0 ? std::max(weight * weight, setup.weight_decay) : 1;
+}
+
+double fastest_rate(const Setup& setup) {
+  const double factor = weight_factor(setup);
+  const double of_one_unit = setup.scaling == 1
+                                 ? std::max({factor * setup.eta, setup.eta_w, factor * setup.eta_bias})
+                                 : factor * setup.eta;
+  return of_one_unit * std::max(1.0, static_cast<double>(setup.whole_K) / 8);
+}
+
 void add_to(Matrix& sum, double factor, const Matrix& term) {
   for (std::size_t j = 0; j < term.values().size(); ++j) sum.values()[j] += factor * term.values()[j];
 }
 
 }  // namespace
 
-Flow::Flow(const Setup& setup, Symmetry symmetry, StopToken stop)
+Flow::Flow(const Setup& setup, Symmetry symmetry, StopToken stop, Unit unit)
     : sample_(setup, std::move(symmetry), may_sample(setup)),
       setup_(sample_.setup),
       stop_(stop),
+      overlap_unit_(unit == Unit::teacher ? typical_overlap(setup) : 1),
       repair_(setup_.T),
       repairs_(setup.activation->has_kink()),
       longest_wanted_(longest_of(setup)),
@@ -84,7 +104,8 @@ void Flow::add_entry(const Entry& entry) {
   std::size_t place = coordinates_.size();
   if (source == entry) {
     const double crowd = symmetry.move_together(entry.unit, field) ? 1 : std::max(own.size, other.size);
-    coordinates_.push_back({entry, std::max(1.0, crowd / 8)});
+    const bool is_overlap = is_R || entry.kind == Entry::Kind::Q;
+    coordinates_.push_back({entry, std::max(1.0, crowd / 8) / (is_overlap ? overlap_unit_ : 1)});
   } else {
     place = std::ranges::find(coordinates_, source, &Coordinate::entry) - coordinates_.begin();
   }
@@ -321,19 +342,22 @@ std::optional<Observation> Flow::observe(std::span<const double> y) {
 double Flow::seek_rest(double eta) {
   setup_.eta = eta;
   seeks_rest_ = true;
-  longest_wanted_ = 1e9;
-  longest_allowed_ = std::min(longest_allowed_, 1e12);
-  const double fastest = setup_.scaling == 1 ? std::max({eta, setup_.eta_w, setup_.eta_bias}) : eta;
-  return time_unit_ = fastest * std::max(1.0, static_cast<double>(setup_.whole_K) / 8);
+  longest_wanted_ = 1e9 * overlap_unit_;
+  longest_allowed_ = std::min(longest_allowed_, 1e12 * overlap_unit_);
+  return time_unit_ = fastest_rate(setup_);
 }
 
 // Long units with trained w are as good as homogeneous, so nothing holds them back that has not done so by
 // then. A sigmoid does have fixed points at any length, but within about 1% of the rate that ends them.
 Equilibrium::Limits Flow::search_limits() const {
   Equilibrium::Limits limits{.evaluations = options().max_evaluations};
+  const double slowest_time = fastest_rate(setup_) / (weight_factor(setup_) * setup_.eta);
+  if (setup_.is_wide() && setup_.eta > 0)
+    limits.slowest_time = std::min(slowest_time * static_cast<double>(setup_.whole_K), 1e20);
   if (setup_.weight_decay > 0) return limits;
-  const double size = std::max({1.0, largest_magnitude(setup_.T.values()), largest_magnitude(setup_.v),
-                                largest_magnitude(setup_.start.Q.values())});
+  const double length =
+      std::max(largest_magnitude(setup_.T.values()), largest_magnitude(setup_.start.Q.values()));
+  const double size = std::max({1.0, largest_magnitude(setup_.v), length / overlap_unit_});
   limits.drift = size * (!is_bounded(setup_) && setup_.trains_w() ? 100 : 1e4);
   return limits;
 }

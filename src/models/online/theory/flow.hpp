@@ -18,8 +18,11 @@ namespace etasweep::online {
 /// The flow among the states that have a symmetry, with one coordinate for each kind of order parameter.
 class Flow final : public OdeSystem {
  public:
+  /// Of the overlaps. In the teacher's, large coordinates mean a long student, as a continuation expects.
+  enum class Unit { one, teacher };
+
   /// The start must have the symmetry.
-  Flow(const Setup& setup, Symmetry symmetry, StopToken stop);
+  Flow(const Setup& setup, Symmetry symmetry, StopToken stop, Unit unit = Unit::one);
 
   /// For a curve, before `start`. Units that may grow exponentially then have the logarithm of a large Q as
   /// its coordinate, so that a student runs away in a few steps.
@@ -111,6 +114,7 @@ class Flow final : public OdeSystem {
   Sample sample_;
   Setup& setup_;  ///< The sample's.
   StopToken stop_;
+  double overlap_unit_;
   std::vector<Coordinate> coordinates_;
   std::vector<std::pair<Entry, std::size_t>> entries_;  ///< All, each with its coordinate.
   OverlapRepair repair_;

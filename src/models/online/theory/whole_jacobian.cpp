@@ -13,7 +13,7 @@ bool WholeJacobian::move_to(const OrderParameters& state, double eta) {
   };
   if (flow_ && follows()) return true;
   setup_.start = state;
-  flow_.emplace(setup_, Symmetry(setup_.K + setup_.M), stop_);
+  flow_.emplace(setup_, Symmetry(setup_.K + setup_.M), stop_, Flow::Unit::teacher);
   if (flow_->start() && follows()) return true;
   flow_.reset();
   return false;

@@ -45,6 +45,19 @@ TEST_CASE("the error of a zero mode is not taken for the rate") {
   CHECK(last_of(theory, "rate") < -1e-4);
 }
 
+TEST_CASE("the critical rate of a fixed point scales with the teacher") {
+  const auto critical = [](const Settings& settings, const Settings& changes) {
+    return last_of(online_study("critical", settings, changes).theory(), "eta_c");
+  };
+  const double factor = GENERATE(1e-4, 1e3);
+  const Settings sigmoid = {{"M", "2"}};
+  CHECK_THAT(critical(sigmoid, {{"v", format_number(factor)}}) * factor * factor,
+             WithinRel(critical(sigmoid, {}), 1e-5));
+  const Settings homogeneous = {{"M", "2"}, {"activation", "abs(x)"}};
+  CHECK_THAT(critical(homogeneous, {{"T", format_number(factor)}}),
+             WithinRel(critical(homogeneous, {}), 1e-5));
+}
+
 TEST_CASE("with noise, the fixed point leaves for infinity at its known rate") {
   const auto critical = [](Settings settings) {
     settings.insert({"noise", "0.3"});
