@@ -17,8 +17,16 @@ Eigen::MatrixXd transpose_of(const Matrix& matrix) {
 SymmetricSpectrum decompose(const Matrix& symmetric, int options) {
   const std::size_t size = symmetric.rows();
   if (size == 0) return {};
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(transpose_of(symmetric), options);
+  Eigen::MatrixXd matrix = transpose_of(symmetric);
+  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(matrix, options);
+  // Hundreds of eigenvalues at 0 can keep the iteration from converging, and it then leaves all unsorted.
+  const double shift = solver.info() == Eigen::Success ? 0 : matrix.cwiseAbs().maxCoeff();
+  if (shift > 0) {
+    matrix.diagonal().array() += shift;
+    solver.compute(matrix, options);
+  }
   SymmetricSpectrum spectrum{.values = {solver.eigenvalues().data(), solver.eigenvalues().data() + size}};
+  for (double& value : spectrum.values) value -= shift;
   std::reverse(spectrum.values.begin(), spectrum.values.end());
   if (options == Eigen::EigenvaluesOnly) return spectrum;
   spectrum.vectors = Matrix(size, size);

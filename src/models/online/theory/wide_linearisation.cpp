@@ -87,12 +87,15 @@ class WideLinearisation final : public Linearisation {
   std::vector<double> parallel(double eta) const override {
     const double a0 = mean({{0, &a_}});
     const double a1 = mean({{0, &a_}, {0, &rule_.nodes}});
-    const double antisymmetric = mean({{0, &a_}, {0, &a_}}) - a0 * a0 - a1 * a1;
+    const double square = mean({{0, &a_}, {0, &a_}});
+    double antisymmetric = square - a0 * a0 - a1 * a1;
+    if (antisymmetric < 1e-12 * square) antisymmetric = 0;  // Quadratic units can be rotated into each other.
     const double symmetric = antisymmetric + 2 * a1 * a1;
     std::vector<double> spectrum = {eta * antisymmetric, eta * symmetric};
     add_modes({a0 * std::sqrt(K_ - 1)}, {symmetric}, K_, eta, spectrum);
     add_modes({a0 * std::sqrt(K_ / 2 - 1), -a0 * std::sqrt(K_ / 2)}, {symmetric, antisymmetric}, 0, eta,
               spectrum);
+    std::erase(spectrum, 0.0);
     std::ranges::sort(spectrum);
     for (double& value : spectrum) value = 0 - value;
     return spectrum;
@@ -198,8 +201,8 @@ class WideLinearisation final : public Linearisation {
     double least_scale = infinity;
     for (std::size_t j = 0; j < slow; ++j) {
       for (std::size_t l = 0; l < slow; ++l) hessian(j, l) = scale(j) * scale(l) * gram(j, l);
-      least_scale = std::min(least_scale, scale(j) * scale(j) * mean({{0, &features[j]}, {0, &features[j]}}) +
-                                              (j < squares.size() ? eta * squares[j] : 0));
+      const double own = scale(j) * scale(j) * mean({{0, &features[j]}, {0, &features[j]}});
+      if (j >= tilts.size() && own > 0) least_scale = std::min(least_scale, own);
     }
     const std::vector<double> values = symmetric_eigenvalues(hessian);
     // A homogeneous unit's zero mode shows as rounding.

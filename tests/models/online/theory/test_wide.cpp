@@ -70,6 +70,34 @@ TEST_CASE("a plateau has Saad and Solla's order parameters as the rate vanishes"
   CHECK_THAT(plateau.of("R")[0], WithinRel(1 / std::sqrt(K * (2 * K - 1)), 1e-6));
 }
 
+TEST_CASE("many linear units relax as one unit with the rate K·eta does") {
+  const Values linear = theory_of("stability", {{"K", "32"}, {"activation", "linear"}, {"eta", "0.003"}});
+  CHECK_THAT(last_of(linear, "rate"), WithinRel(0.096 * (0.096 - 2), 1e-9));
+}
+
+TEST_CASE("zero modes stay out of the rate of independent units") {
+  Settings settings = GENERATE(values<Settings>(
+      {{}, {{"phi", "0.4"}}, {{"eta_w", "0.3"}}, {{"phi", "0.4"}, {"eta_bias", "0.2"}, {"scaling", "0.5"}}}));
+  settings.insert(
+      {{"K", "6"}, {"activation", GENERATE(as<std::string>(), "hermite2", "x^2", "relu")}, {"eta", "0.01"}});
+  INFO(described(settings));
+  const online::Setup setup = online::make_setup(online_study("stability", settings).request());
+  CHECK_THAT(online::wide_linearisation(setup)->parallel(0.01).front(),
+             WithinRel(online::whole_linearisation(setup, {})->parallel(0.01).front(), 1e-7));
+}
+
+TEST_CASE("a wide plateau is found though its slowest modes are far slower than the rest") {
+  const Settings trained = {{"K", "10000"}, {"R0", "0"}, {"eta_w", "1"}, {"eta", "1e-4"}};
+  CHECK_THAT(last_of(theory_of("plateau", trained), "eg"),
+             WithinRel(last_of(theory_of("curve", trained, {1e9}), "eg"), 1e-5));
+  const auto scaled_overlap = [](double K) {
+    const Settings settings = {
+        {"K", format_number(K)}, {"eta", format_number(0.1 / K)}, {"activation", "hermite2"}, {"N", "1e9"}};
+    return K * last_of(theory_of("plateau", settings), "C");
+  };
+  CHECK_THAT(scaled_overlap(1e6), WithinRel(scaled_overlap(1e4), 1e-3));
+}
+
 TEST_CASE("the escape rate goes on smoothly into the wide networks") {
   const auto rate = [](const char* K) {
     return last_of(theory_of("plateau", {{"K", K}, {"eta", "0.01"}}), "escape_rate");
