@@ -1,6 +1,7 @@
 etasweep_module(online_theory
   SOURCES
     centred_erf.cpp
+    cost.cpp
     curve.cpp
     example_atoms.cpp
     fast_chain.cpp

@@ -3,7 +3,6 @@
 
 #include "models/online/matching.hpp"
 #include "models/online/theory/flow.hpp"
-#include "models/online/theory/scope.hpp"
 #include "models/online/theory/theory.hpp"
 
 namespace etasweep::online {
@@ -107,24 +106,6 @@ void curve_theory(const Setup& setup, std::span<const double> times, Values& the
     }
     record(setup.random_start ? matched(setup, *seen) : *seen, time, theory);
   }
-}
-
-double theory_seconds(const Setup& setup, std::string_view measure, std::span<const double> times) {
-  if (!theory_obstacle(setup, measure).empty()) return 1e-5;
-  if (measure == "curve" || measure == "plateau") {
-    // Steps are about 1/eta long, until the curve has settled. The exact law of biases has a loose tolerance.
-    const double least = setup.trains_bias() && takes_exact_closure(setup) ? 8 : 40;
-    const double steps = times.empty() ? 150 : std::min(least + setup.eta * times.back() * least / 40, 500.0);
-    return (12 * steps + static_cast<double>(times.size())) *
-           seconds_per_derivative(setup, symmetry_of_curve(setup));
-  }
-  if (!has_known_fixed_point(setup))
-    return 5000 * seconds_per_derivative(for_fixed_points(setup), Symmetry(setup.K + setup.M));
-  if (setup.whole_K > most_linearised_units(setup) ||
-      (measure == "critical" && setup.K > 4 && has_independent_units(setup)))
-    return 3e-4;
-  const auto modes = static_cast<double>(setup.K * setup.K);
-  return (3e-6 + 1e-7 * modes * modes + 2e-10 * modes * modes * modes) * (measure == "critical" ? 4 : 1);
 }
 
 }  // namespace etasweep::online

@@ -137,7 +137,4 @@ class Flow final : public OdeSystem {
 /// What a curve from the start keeps. Fast biases may break any symmetry by themselves.
 Symmetry symmetry_of_curve(const Setup& setup);
 
-/// About how long one evaluation of the flow takes.
-double seconds_per_derivative(const Setup& setup, const Symmetry& symmetry);
-
 }  // namespace etasweep::online
