@@ -5,6 +5,8 @@
 
 #include "models/online/theory/nested_average.hpp"
 #include "numerics/linear_algebra.hpp"
+#include "numerics/newton.hpp"
+#include "numerics/normal_sample.hpp"
 #include "numerics/semidefinite.hpp"
 
 namespace etasweep::online {
@@ -128,6 +130,31 @@ std::size_t nullity_of(Matrix gram) {
   return std::count_if(spectrum.begin(), spectrum.end(), [](double value) { return value < 1e-12; });
 }
 
+/// Whether a finite shift of the fields, along a mixture of the columns of U from `first` on, changes the
+/// teacher's output. It does not for linear units, or for two that cancel.
+bool changes_output(const Setup& setup, const Matrix& U, std::size_t first) {
+  const Activation& g = *setup.activation->function;
+  const Matrix root = semidefinite_root(setup.T);
+  const Matrix fields = root * normal_sample(root.columns(), 64);
+  const double width = std::sqrt(largest_magnitude(setup.T.values()));
+  double change = 0;
+  double size = 0;
+  for (std::size_t j = 0; j < fields.columns(); ++j) {
+    double sum = 0;
+    for (std::size_t i = 0; i < setup.K; ++i) {
+      double shift = 0;
+      for (std::size_t k = first; k < setup.K; ++k)
+        shift += width * U(i, k) / static_cast<double>(1 + k - first);
+      const double y = fields(i, j) + setup.phi[i];
+      const double term = setup.v[i] * (g.at(y + shift)[0] - g.at(y)[0]);
+      sum += term;
+      size += std::abs(term);
+    }
+    change += std::abs(sum);
+  }
+  return change > 1e-4 * size + 1e-10 * width * largest_magnitude(setup.v);
+}
+
 TeacherMoments compute_moments(const Setup& setup, StopToken stop) {
   FeatureAverages averages(setup, stop);
   Features a;
@@ -151,9 +178,8 @@ TeacherMoments compute_moments(const Setup& setup, StopToken stop) {
   const SymmetricSpectrum spectrum = symmetric_spectrum(gram_a);
   moments.curvatures = spectrum.values;
   moments.curvatures.resize(setup.K - nullity_of(gram_a));
-  std::size_t active = 0;
-  for (std::size_t i = 0; i < setup.K; ++i) active += gram_a(i, i) > 0 ? 1 : 0;
-  moments.has_coincident_units = moments.curvatures.size() < active && !setup.activation->is_linear();
+  moments.has_coincident_units = moments.curvatures.size() < setup.K &&
+                                 changes_output(setup, spectrum.vectors, moments.curvatures.size());
   const Matrix basis = change_of_basis(spectrum.vectors, moments.curvatures.size());
   const Features aa = squared(a);
   moments.C_aa = basis * averages.products(aa, aa) * transposed(basis);

@@ -36,7 +36,7 @@ struct TeacherMoments {
   std::size_t nullity = 0;    ///< Of gram: the departures that leave the output as it is.
   std::size_t nullity_f = 0;  ///< Of gram_f.
 
-  /// Whether nonlinear units coincide. As they part, the output changes only in the second order.
+  /// Whether units coincide, so that the output changes as they part, but only in a higher order.
   bool has_coincident_units = false;
 };
 

@@ -184,6 +184,11 @@ TEST_CASE("units that coincide part as a power of time, and so have the rate 0")
   CHECK(last_of(theory, "rate") == 0);
   CHECK(last_of(theory, "unstable") == 0);
   CHECK_THAT(notes_of(theory), ContainsSubstring("Units coincide"));
+
+  // Two that cancel can move together as far as they like.
+  study = online_study("stability", {{"K", "3"}, {"eta", "0.3"}});
+  study.header.network = {{"T", 3, 3, {1, 0, 0, 0, 1, -1, 0, -1, 1}}};
+  CHECK(last_of(study.theory(), "rate") < -1e-3);
 }
 
 TEST_CASE("zero modes are listed, but do not count as the slowest") {
