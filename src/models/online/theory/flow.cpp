@@ -45,7 +45,7 @@ double typical_overlap(const Setup& setup) {
 
 /// The factor of the second layer in the rates of the first. Weight decay acts without it.
 double weight_factor(const Setup& setup) {
-  const double weight = std::max(largest_magnitude(setup.v), largest_magnitude(setup.start.w));
+  const double weight = largest_magnitude(setup.v);
   return weight > 0 ? std::max(weight * weight, setup.weight_decay) : 1;
 }
 
