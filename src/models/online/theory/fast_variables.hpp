@@ -2,6 +2,7 @@
 // stand still, and the first layer feels the average over that law.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "models/online/theory/forces.hpp"
@@ -20,6 +21,11 @@ struct Observation {
 
 /// It stands for an infinite bias.
 inline constexpr double saturated_bias = 1000;
+
+inline OrderParameters with_finite_biases(OrderParameters student) {
+  for (double& bias : student.bias) bias = std::clamp(bias, -saturated_bias, saturated_bias);
+  return student;
+}
 
 class FastVariables {
  public:

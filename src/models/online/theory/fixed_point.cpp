@@ -44,11 +44,6 @@ Setup with_typical_start(Setup setup, double scattering) {
   return for_fixed_points(std::move(setup));
 }
 
-OrderParameters with_finite_biases(OrderParameters student) {
-  for (double& bias : student.bias) bias = std::clamp(bias, -saturated_bias, saturated_bias);
-  return student;
-}
-
 /// Near a fold of the fast variables the entries are far above 1, and no measure of what is neutral.
 bool is_stable(const Matrix& jacobian) {
   return spectral_abscissa(jacobian) <= std::min(neutral_rate(jacobian), 1e-5);

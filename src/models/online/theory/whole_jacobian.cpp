@@ -2,16 +2,24 @@
 
 #include <cmath>
 
+#include "numerics/newton.hpp"
+
 namespace etasweep::online {
 
-// Fast variables follow from the last state where they can, which is cheaper than their start.
+// Fast variables follow from the last state where they can, which is cheaper than their start. After a long
+// move they may be on another branch.
 bool WholeJacobian::move_to(const OrderParameters& state, double eta) {
   const auto follows = [&] {
     flow_->seek_rest(eta);
     slope_ = y_ = flow_->coordinates_of(state);
     return flow_->continued().derivative(0, y_, slope_) && flow_->accept();
   };
-  if (flow_ && follows()) return true;
+  const auto has_arrived = [&] {
+    const std::optional<Observation> seen = flow_->observe(y_);
+    return seen && relative_distance(seen->mean.w, state.w) < 1e-3 &&
+           relative_distance(with_finite_biases(seen->mean).bias, state.bias) < 1e-3;
+  };
+  if (flow_ && follows() && (!setup_.has_fast_variables() || has_arrived())) return true;
   setup_.start = state;
   flow_.emplace(setup_, Symmetry(setup_.K + setup_.M), stop_, Flow::Unit::teacher);
   if (flow_->start() && follows()) return true;

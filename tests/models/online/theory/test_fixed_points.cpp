@@ -132,6 +132,13 @@ TEST_CASE("a curve nears a fixed point with an error at its rate") {
   const Settings settings = GENERATE(values<Settings>({
       {{"K", "2"}, {"weight_decay", "0.01"}},
       {{"M", "2"}},
+      {{"M", "3"},
+       {"activation", "tanh"},
+       {"scaling", "0.5"},
+       {"eta_bias", "0.12"},
+       {"phi", "0.26"},
+       {"noise", "0.43"}},
+      {{"K", "2"}, {"weight_decay", "0.03"}, {"eta_w", "0.25"}, {"scaling", "0.5"}},
       // In the rest the student's two units merge.
       {{"K", "2"}, {"activation", "silu"}, {"teacher_activation", "erf"}},
       {{"K", "2"}, {"M", "1"}, {"activation", "gelu"}, {"weight_decay", "0.1"}},
