@@ -43,12 +43,44 @@ double measured_core(const Activation& g) {
   return core > 31 ? infinity : core;
 }
 
+/// Whether `holds(x, 1.25 x)` on either side, from the end of the probes to 10⁶.
+template <class Test>
+bool holds_far_out(Test holds) {
+  for (int j = 0; j < 47; ++j) {
+    const double x = 31.9 * std::pow(1.25, j);
+    if (!holds(x, 1.25 * x) || !holds(-1.25 * x, -x)) return false;
+  }
+  return true;
+}
+
 bool is_smooth_far_out(const Activation& g) {
   const PolynomialFit::Function value = [&](double x) { return g.at(x)[0]; };
-  return std::ranges::all_of(std::array{32.0, -32.0, 100.0, -100.0, 1e4, -1e4}, [&](double x) {
-    const PolynomialFit fit(value, std::min(x, 1.25 * x), std::max(x, 1.25 * x));
+  return holds_far_out([&](double from, double to) {
+    const PolynomialFit fit(value, from, to);
     return fit.error(value) <= 1e-8 * (1 + fit.size());
   });
+}
+
+bool is_straight_far_out(const Activation& g) {
+  return holds_far_out([&](double from, double to) {
+    const double near = std::copysign(31.9, from);
+    const double rise = g.at(to)[0] - g.at(from)[0];
+    return !(std::abs(rise - (to - from) * g.at(near)[1]) >
+             1e-8 * (std::abs(rise) + std::abs(g.at(to)[0]) + 1));
+  });
+}
+
+/// Where the curvature changes most quickly, or 0 if that is near.
+double sharpest_place(const Activation& g) {
+  double place = 0;
+  double sharpest = 0;
+  for (const double x : probes()) {
+    for (const double side : {-x, x}) {
+      const double change = std::abs(g.at(side + 0.015)[2] - g.at(side - 0.015)[2]);
+      if (change > 1.5 * sharpest) std::tie(place, sharpest) = std::pair(side, change);
+    }
+  }
+  return std::abs(place) > 3 && g.growth < 2 && sharpest > 1e-6 ? place : 0;
 }
 
 /// Whether the differences of the next order beyond its growth vanish, near 0 and further out.
@@ -71,13 +103,17 @@ bool is_polynomial(const Activation& g) {
 }
 
 /// The least bandwidth at which the rule gives the averages of g′² and g′² g² as the finest one does.
-double measured_bandwidth(Activation g) {
+double measured_bandwidth(Activation g, double centre) {
   const auto averages = [&](double bandwidth) {
     g.bandwidth = bandwidth;
     std::vector<double> sums;
-    for (const double mean : {0.0, 0.11, 0.23}) {
+    for (const double mean : {centre, centre + 0.11, centre + 0.23}) {
       NormalRule rule;
-      rule.fit({{{&g, mean, 1.5}}});
+      // Panels would take over for a steep function, and need less than the even rule of a shorter unit does.
+      if (g.kinks.empty())
+        rule.fit_evenly(std::hypot(normal_radius(g) + 0.5, 1.5 * bandwidth), normal_radius(g));
+      else
+        rule.fit({{{&g, mean, 1.5}}});
       sums.resize(sums.size() + 2);
       for (std::size_t j = 0; j < rule.size(); ++j) {
         const auto [value, slope, curvature] = g.at(mean + 1.5 * rule.nodes[j]);
@@ -91,7 +127,12 @@ double measured_bandwidth(Activation g) {
   const std::vector<double> exact = averages(finest);
   const auto agree = [](double a, double b) { return std::abs(a - b) <= 2e-9 * std::abs(b); };
   double bandwidth = 2;
-  while (bandwidth < finest && !std::ranges::equal(averages(bandwidth), exact, agree)) bandwidth *= 1.07;
+  // A rule can fall between two lines of a periodic function's spectrum, so some finer ones must agree too.
+  for (double finer = bandwidth; finer < std::min(1.6 * bandwidth, finest);) {
+    const bool agrees = std::ranges::equal(averages(finer), exact, agree);
+    finer *= 1.07;
+    if (!agrees) bandwidth = finer;
+  }
   return bandwidth;
 }
 
@@ -105,8 +146,12 @@ Activation with_measures(Activation g) {
   g.growth = std::clamp(std::round(std::log2(largest_up_to(30) / largest_up_to(15))), 0.0, 8.0);
   g.is_polynomial = is_polynomial(g);
   g.core = measured_core(g);
+  g.bends_far_out = std::isfinite(g.core) && !is_straight_far_out(g);
+  if (g.bends_far_out) g.core = infinity;
   g.has_slow_tails = std::isinf(g.core) && !g.is_polynomial && is_smooth_far_out(g);
-  g.bandwidth = measured_bandwidth(g);
+  g.bandwidth = measured_bandwidth(g, 0);
+  if (const double place = sharpest_place(g); place != 0)
+    g.bandwidth = std::max(g.bandwidth, measured_bandwidth(g, place));
   return g;
 }
 

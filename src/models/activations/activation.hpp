@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <functional>
 #include <span>
 #include <string>
@@ -43,6 +44,11 @@ struct Activation {
   /// Whether g or a derivative up to this order jumps anywhere.
   bool jumps(std::size_t order) const;
 
+  /// Whether it keeps its fine structure however far out.
+  bool may_oscillate() const {
+    return std::isinf(core) && !is_polynomial && !has_slow_tails && !bends_far_out;
+  }
+
   std::string name;
   Kernel kernel;
   std::vector<Kink> kinks;  ///< Rising.
@@ -53,6 +59,7 @@ struct Activation {
   double growth = 0;           ///< About the power of |x| that g grows with; at most 8.
   bool is_polynomial = false;  ///< Of the degree `growth`.
   double core = 0;             ///< g is straight on either side beyond |x| = core. It may be infinite.
+  bool bends_far_out = false;  ///< It is straight at |x| = 32 and not beyond, where its kinks are unknown.
   bool has_slow_tails =
       false;  ///< It is never straight, but from |x| = 32 on it is smooth on the scale of |x|.
 

@@ -18,7 +18,7 @@ constexpr double widest_sampled_spectrum = 200;
 constexpr std::size_t most_terms = 128;
 
 /// The terms that take up the tail.
-constexpr std::size_t last_terms = 6;
+constexpr std::size_t last_terms = 7;
 
 const std::array<double, most_terms> inverse_root_factorials = [] {
   std::array<double, most_terms> values{1};
@@ -43,6 +43,8 @@ std::size_t HermiteSeries::terms_for(const Activation& g, double width) {
 }
 
 bool HermiteSeries::resolves(const Activation& g, double width, double correlation) {
+  if (g.bends_far_out && width > 5) return false;
+  if (g.may_oscillate()) return terms_for(g, width) < most_terms;
   if (g.growth == 0 && std::abs(correlation) < 0.87)
     return 0.8 * g.bandwidth * width <= widest_sampled_spectrum;
   return g.is_polynomial || g.bandwidth * width <= widest_spectrum;
@@ -148,15 +150,16 @@ void HermiteSeries::expand(std::span<const double> means) {
     variances_[j] -= coefficients_[j] * coefficients_[j];
     coefficients_[j] += centres_[j];
   }
-  if (terms_ > last_terms + 1 && !g_->is_polynomial) absorb_tails();
+  if (terms_ > last_terms && !g_->is_polynomial) absorb_tails();
 }
 
 // Equal variables then have a covariance that is exactly their variance, and every matrix of covariances is
-// positive semidefinite, however slowly a series converges.
+// positive semidefinite, however slowly a series converges. The very last term takes what the others cannot,
+// as where g oscillates and all its variance lies further on.
 void HermiteSeries::absorb_tails() {
   tails_ = variances_;
   lasts_.assign(count_, 1e-300);
-  for (std::size_t n = 1; n < terms_; ++n) {
+  for (std::size_t n = 1; n + 1 < terms_; ++n) {
     const double* const c = &coefficients_[n * count_];
     if (n + last_terms < terms_) {
       for (std::size_t j = 0; j < count_; ++j) tails_[j] -= c[j] * c[j];
@@ -165,9 +168,12 @@ void HermiteSeries::absorb_tails() {
     }
   }
   for (std::size_t j = 0; j < count_; ++j) {
-    const double factor = std::sqrt(std::clamp(tails_[j] / lasts_[j], 0.0, 1e4));
-    variances_[j] += factor * factor * lasts_[j] - tails_[j];
-    for (std::size_t n = terms_ - last_terms; n < terms_; ++n) coefficients_[n * count_ + j] *= factor;
+    const double tail = std::max(tails_[j], 0.0);
+    const double spare = 1e-4 * tail;
+    const double factor = std::sqrt(tail / (lasts_[j] + spare));
+    variances_[j] += tail - tails_[j];
+    for (std::size_t n = terms_ - last_terms; n + 1 < terms_; ++n) coefficients_[n * count_ + j] *= factor;
+    coefficients_[(terms_ - 1) * count_ + j] = factor * std::sqrt(spare);
   }
 }
 

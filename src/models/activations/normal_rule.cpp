@@ -26,7 +26,8 @@ double blurred_band(const Dependence& factor) {
 /// A polynomial has no scale of its own, and widens the normal law's spectrum as much at any large gain.
 double smooth_band(const Dependence& factor) {
   const double gain = std::fmin(std::abs(factor.gain), factor.g->is_polynomial ? 3 : infinity);
-  return std::fmin(factor.g->bandwidth * gain, blurred_band(factor));
+  const double shift = factor.g->may_oscillate() ? normal_band : 0;  // A sharp line moves the whole spectrum.
+  return std::fmin(factor.g->bandwidth * gain + shift, blurred_band(factor));
 }
 
 void weigh_by_density(NormalRule& rule) {

@@ -130,6 +130,16 @@ TEST_CASE("averages of pairs have their closed forms at any correlation and scal
     CHECK_THAT(of("hermite4", "hermite4").value_value, WithinAbs(std::pow(cosine, 4), 1e-11));
 }
 
+TEST_CASE("a steep activation has the averages of a gentle one with longer units") {
+  using Case = std::pair<const char*, const char*>;
+  const auto [steep, gentle] = GENERATE(Case{"tanh(5*x)", "tanh"}, Case{"1/(1 + 25*x^2)", "1/(1 + x^2)"});
+  const auto curvature = [](const char* text, double variance) {
+    const Activation& g = activation_named(text);
+    return variance * pair_averages(g, g, {0, 0, variance, variance, variance / 2}).curvature_value;
+  };
+  CHECK_THAT(curvature(steep, 1), WithinAbs(curvature(gentle, 25), 1e-7));
+}
+
 TEST_CASE("Hermite series give the covariance of two activations") {
   using Case = std::pair<const char*, double>;
   const auto [text, tolerance] =

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "numerics/newton.hpp"
+
 namespace etasweep::online {
 namespace {
 
@@ -30,7 +32,12 @@ bool uses_quadrature(const Setup& setup) {
 }
 
 bool is_resolved(const Setup& setup, const Matrix& Q) {
-  return !uses_quadrature(setup) || are_sigmoids(setup) || setup.K == 1 || series_resolve(setup, Q);
+  if (!uses_quadrature(setup) || are_sigmoids(setup)) return true;
+  // With two fields in all, a series is only ever multiplied by itself.
+  const double correlation = setup.K + setup.M == 2 ? 0 : 1;
+  const double width = std::sqrt(largest_magnitude(setup.T.values()));
+  return HermiteSeries::resolves(*setup.teacher_activation->function, width, correlation) &&
+         (setup.K == 1 || series_resolve(setup, Q));
 }
 
 FieldAverages::FieldAverages(const Setup& setup, const Symmetry& symmetry, StopToken stop)

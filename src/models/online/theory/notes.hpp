@@ -54,8 +54,8 @@ inline constexpr Note kinked =
     "The series for the noise of the gradient converges slowly at this activation's kinks, so theory has "
     "about four digits.";
 inline constexpr Note coarse =
-    "The student's units grow too long for the quadrature to resolve this activation, so theory has about "
-    "three digits.";
+    "Units are too long for the quadrature to resolve their activation, so theory has about three digits, or "
+    "fewer if that oscillates.";
 
 // Plateaus.
 inline constexpr Note drifting_plateau =
