@@ -6,6 +6,7 @@
 
 #include "models/online/theory/example_atoms.hpp"
 #include "models/online/theory/fast_variables.hpp"
+#include "numerics/newton.hpp"
 #include "numerics/transfer_operator.hpp"
 
 namespace etasweep::online {
@@ -47,6 +48,13 @@ void drop_ringing(Iterator peak, Iterator end) {
   if (rest < confining_mass) std::fill(first, end, 0);
 }
 
+/// The distance over which a bias matters. Units with straight sides have no scale but their length.
+double scale_of_bias(const Setup& setup) {
+  const Activation& g = *setup.activation->function;
+  if (g.core == 0 || setup.activation->homogeneity > 0) return std::sqrt(largest_magnitude(setup.T.values()));
+  return g.bandwidth > 32 ? 16 / g.bandwidth : 1;
+}
+
 class FastChain final : public FastVariables {
  public:
   FastChain(const Setup& setup, StopToken stop)
@@ -55,13 +63,15 @@ class FastChain final : public FastVariables {
         K_(setup.K),
         count_(setup.trains_w() ? 2 : setup.K),
         accuracy_(count_ == 1 ? on_a_line : in_a_plane),
+        bias_scale_(scale_of_bias(setup)),
         symmetry_(setup.K + setup.M),
         forces_(setup, symmetry_, stop),
         atoms_(setup, accuracy_.labels) {}
 
   bool start(const OrderParameters& state) override {
     state_ = state;
-    for (std::size_t d = 0; d < count_; ++d) kept_[d] = axis_between(variable(d) - 0.5, variable(d) + 0.5);
+    for (std::size_t d = 0; d < count_; ++d)
+      kept_[d] = axis_between(d, variable(d) - scale_of(d) / 2, variable(d) + scale_of(d) / 2);
     return settle(state) && keep() && settle(state);
   }
 
@@ -137,8 +147,11 @@ class FastChain final : public FastVariables {
   std::size_t unit_of(std::size_t d) const { return K_ == 1 ? 0 : d; }
   double& variable(std::size_t d) { return is_weight(d) ? state_.w[0] : state_.bias[unit_of(d)]; }
 
-  GridAxis axis_between(double from, double to) const {
-    const auto wanted = static_cast<std::size_t>(std::ceil((to - from) / accuracy_.spacing)) + 1;
+  double scale_of(std::size_t d) const { return is_weight(d) ? 1 : bias_scale_; }
+
+  GridAxis axis_between(std::size_t d, double from, double to) const {
+    const auto wanted =
+        static_cast<std::size_t>(std::ceil((to - from) / (scale_of(d) * accuracy_.spacing))) + 1;
     return {from, to, std::clamp(wanted, accuracy_.least_nodes, accuracy_.most_nodes)};
   }
 
@@ -171,7 +184,9 @@ class FastChain final : public FastVariables {
   }
 
   bool is_too_wide() const {
-    return std::ranges::any_of(grid_, [](const GridAxis& axis) { return axis.to - axis.from > widest_axis; });
+    return std::ranges::any_of(std::array{0U, 1U}, [&](std::size_t d) {
+      return grid_[d].to - grid_[d].from > widest_axis * scale_of(d);
+    });
   }
 
   /// False if the law lies well within the grid.
@@ -184,12 +199,12 @@ class FastChain final : public FastVariables {
         const double half = (axis.to - axis.from) / 2;
         return is_weight(d) || setup_.activation->function->growth > 0
                    ? half
-                   : std::min(half, 1 + std::sqrt(state_.Q(unit_of(d), unit_of(d))) / 2);
+                   : std::min(half, bias_scale_ + std::sqrt(state_.Q(unit_of(d), unit_of(d))) / 2);
       };
       const double below = growth(false, axis.from);
       const double above = growth(true, axis.to);
       if (below + above == 0) continue;
-      grid_[d] = axis_between(axis.from - below, axis.to + above);
+      grid_[d] = axis_between(d, axis.from - below, axis.to + above);
       has_changed = true;
     }
     return has_changed;
@@ -206,7 +221,8 @@ class FastChain final : public FastVariables {
           from, to, [&](double each) { return (sum += std::abs(each)) > accuracy_.edge_mass / 4; });
       return static_cast<double>(end - from) * axis.spacing();
     };
-    const double room = std::clamp(10 * std::sqrt(std::max(eg_, 0.0)), 0.1, 1.0);
+    const double output = std::pow(bias_scale_, setup_.activation->function->growth);
+    const double room = scale_of(d) * std::clamp(10 * std::sqrt(std::max(eg_, 0.0)) / output, 0.1, 1.0);
     const double width = axis.to - axis.from;
     const double margin = std::max(3 * axis.spacing(), 0.06 * width);
     const auto moved = [&](double edge, double wanted) {
@@ -218,7 +234,7 @@ class FastChain final : public FastVariables {
     const auto extent = [&](double held) {
       return std::max(room, std::min(held + margin, 1.6 * reach_of(d)));
     };
-    return axis_between(moved(axis.from, mean - extent(mean - axis.from - tail(mass.begin(), mass.end()))),
+    return axis_between(d, moved(axis.from, mean - extent(mean - axis.from - tail(mass.begin(), mass.end()))),
                         moved(axis.to, mean + extent(axis.to - mean - tail(mass.rbegin(), mass.rend()))));
   }
 
@@ -323,6 +339,7 @@ class FastChain final : public FastVariables {
   std::size_t K_;
   std::size_t count_;
   ChainAccuracy accuracy_;
+  double bias_scale_;
   Symmetry symmetry_;
   Forces forces_;
   ExampleAtoms atoms_;

@@ -41,7 +41,7 @@ inline constexpr Note wells =
     "The fast variables have several wells that they seldom leave, so runs do not self-average.";
 inline constexpr Note confined =
     "A fast bias would saturate its unit for good, but only beyond a barrier. Theory keeps it before that, "
-    "as most runs do.";
+    "but runs cross it once N is large enough.";
 inline constexpr Note long_memory =
     "The fast variables take more than N/100 examples to forget their past, so runs at this N may be far "
     "from the theory.";
