@@ -10,6 +10,7 @@
 //     λ (2 − ηλ) Σ + (1 − ηλ) (GΣ + ΣG) − η ⟨g gᵀ (gᵀΣg)⟩ = η (⟨g gᵀ r²⟩ − λ² w̄ w̄ᵀ).
 #include <algorithm>
 
+#include "models/activations/normal_rule.hpp"
 #include "models/online/theory/fast_variables.hpp"
 #include "models/online/theory/scope.hpp"
 #include "models/online/theory/weight_moments.hpp"
@@ -156,6 +157,27 @@ class FluctuatingWeights final : public FastVariables {
     return true;
   }
 
+  /// Whether a step raises the fourth moment of one w by itself, and so that of all, since the step is
+  /// symmetric. Rare large fields decide that, and the sampled points miss them.
+  bool has_bursts() const {
+    const Activation& g = *setup_.activation->function;
+    NormalRule rule;
+    std::vector<double> values;
+    return g.growth > 0 && std::ranges::any_of(units_, [&](std::size_t i) {
+             const double width = std::sqrt(state_.Q(i, i));
+             rule.fit({{{&g, state_.bias[i], width}}}, 1.5);
+             values = rule.nodes;
+             for (double& value : values) value = state_.bias[i] + width * value;
+             g.apply(values, values.data());
+             double growth = 0;
+             for (std::size_t j = 0; j < rule.size(); ++j) {
+               const double loss = setup_.eta_w * (setup_.weight_decay_w + values[j] * values[j]);
+               growth += rule.weights[j] * loss * (loss - 2) * (2 + loss * (loss - 2));
+             }
+             return growth > 0;
+           });
+  }
+
   bool solve_higher_moments() {
     rule_->integrate(state_, example_);
     for (std::size_t i = 0; i < K_; ++i) {
@@ -173,7 +195,8 @@ class FluctuatingWeights final : public FastVariables {
     } else if (!equations_->solve(2, example_, state_.w, of_z)) {
       return fail(notes::no_variance);
     }
-    if (!equations_->solve(3, example_, state_.w, of_z) || !equations_->solve(4, example_, state_.w, of_z))
+    if ((is_sampled_ && has_bursts()) || !equations_->solve(3, example_, state_.w, of_z) ||
+        !equations_->solve(4, example_, state_.w, of_z))
       return fail(notes::no_fourth_moment);
     const double* next = of_z.data();
     for (unsigned degree = 5; degree-- > 0;) {
