@@ -76,6 +76,10 @@ double specialising_growth(Flow& flow, const std::vector<double>& plateau, doubl
 /// `setup` starts on the plateau. A coordinate names at most two units, so each eigenvalue has an eigenvector
 /// that tells only two apart.
 double escape_rate(const Setup& setup, StopToken stop) {
+  // However little merged units part, their fast w move apart by a finite amount.
+  const bool has_merged = setup.start.Q(0, 1) > (1 - 1e-7) * setup.start.Q(0, 0);
+  const bool has_free_weights = setup.scaling < 1 && setup.trains_w() && setup.weight_decay_w == 0;
+  if (has_merged && has_free_weights && !setup.activation->is_linear()) return not_a_number;
   Flow split(setup, symmetry_of_plateau(setup, 2), stop);
   const double time_unit = split.seek_rest(setup.eta);
   const std::optional<std::vector<double>> plateau = split.start();
