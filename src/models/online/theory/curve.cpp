@@ -3,7 +3,9 @@
 
 #include "models/online/matching.hpp"
 #include "models/online/theory/flow.hpp"
+#include "models/online/theory/scope.hpp"
 #include "models/online/theory/theory.hpp"
+#include "numerics/newton.hpp"
 
 namespace etasweep::online {
 namespace {
@@ -54,13 +56,15 @@ class Curve {
       : flow_(flow),
         solver_(flow, start, flow.options()),
         y_(std::move(start)),
-        next_look_(setup.activation->has_kink() && !setup.schedule ? 50 / setup.eta : infinity) {}
+        next_look_(setup.activation->has_kink() && !setup.schedule ? 50 / (setup.eta * weight_factor(setup))
+                                                                   : infinity),
+        least_error_(3e-11 * std::min(1.0, weight_factor(setup) * largest_magnitude(setup.T.values()))) {}
 
   std::optional<Observation> at(double alpha) {
     for (; !end_ && next_look_ < alpha; next_look_ *= 2) {
       const std::optional<Observation> seen = solve(next_look_);
       if (!seen) return std::nullopt;
-      const bool has_learnt = seen->eg < 3e-11;
+      const bool has_learnt = seen->eg < least_error_;
       if (has_learnt && had_learnt_) end_ = seen;
       had_learnt_ = has_learnt;
     }
@@ -78,6 +82,7 @@ class Curve {
   OdeSolver solver_;
   std::vector<double> y_;
   double next_look_;
+  double least_error_;
   bool had_learnt_ = false;
   std::optional<Observation> end_;
 };

@@ -43,12 +43,6 @@ double typical_overlap(const Setup& setup) {
   return std::max(largest_magnitude(setup.T.values()), setup.activation->homogeneity > 0 ? 0.0 : 1.0);
 }
 
-/// The factor of the second layer in the rates of the first. Weight decay acts without it.
-double weight_factor(const Setup& setup) {
-  const double weight = largest_magnitude(setup.v);
-  return weight > 0 ? std::max(weight * weight, setup.weight_decay) : 1;
-}
-
 double fastest_rate(const Setup& setup) {
   const double factor = weight_factor(setup);
   const double of_one_unit = setup.scaling == 1
@@ -303,7 +297,7 @@ bool Flow::slope_of_state(double time, std::span<const double> y, bool draws_bac
       case Entry::Kind::Q:
         slope[j] = eta * (forces.pull(i, k) + forces.pull(k, i) - 2 * setup_.weight_decay * value +
                           eta * forces.diffusion(i, k));
-        if (draws_back) slope[j] += eta * (state_.Q(i, k) - value);
+        if (draws_back) slope[j] += eta * weight_factor(setup_) * (state_.Q(i, k) - value);
         if (has_logarithms_) slope[j] /= std::hypot(1.0, value / logarithmic_from);
         break;
       case Entry::Kind::w:

@@ -9,6 +9,7 @@
 
 #include "models/online/theory/fast_variables.hpp"
 #include "models/online/theory/joint_closure.hpp"
+#include "models/online/theory/scope.hpp"
 #include "numerics/equilibrium.hpp"
 #include "numerics/newton.hpp"
 
@@ -55,6 +56,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
       : setup_(setup),
         count_((setup.trains_w() ? setup.K : 0) + (setup.trains_bias() ? setup.K : 0)),
         fluctuates_(setup.scaling == 0),
+        fastest_rate_(std::max(setup.eta_w, setup.eta_bias * weight_factor(setup))),
         symmetry_(setup.K + setup.M),
         forces_(setup, symmetry_, stop),
         equilibrium_(*this, stop, {.drift = widest_spread(setup)}),
@@ -204,7 +206,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     const StepMoments step = joint_ ? joint_->step_moments(state_, covariance_) : separate_step_moments();
     std::copy(step.mean.begin(), step.mean.end(), slope.begin());
     coefficients_from_covariance(step.covariance_change, slope.subspan(count_));
-    for (double& rate : slope) rate /= std::max(setup_.eta_w, setup_.eta_bias);
+    for (double& rate : slope) rate /= fastest_rate_;
     return true;
   }
 
@@ -213,6 +215,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
   const Setup& setup_;
   std::size_t count_;
   bool fluctuates_;
+  double fastest_rate_;
   Symmetry symmetry_;
   Forces forces_;
   Equilibrium equilibrium_;

@@ -88,6 +88,11 @@ bool lengthens_with_any_error(const Setup& setup) {
          setup.weight_decay == 0 && !has_fixed_bias;
 }
 
+double weight_factor(const Setup& setup) {
+  const double weight = largest_magnitude(setup.v);
+  return weight > 0 ? std::max(weight * weight, setup.weight_decay) : 1;
+}
+
 bool has_independent_units(const Setup& setup) {
   return setup.whole_K == setup.whole_M && !differ(setup.v) && !differ(setup.phi) &&
          setup.T == Matrix::diagonal(setup.M, setup.M, setup.T(0, 0));

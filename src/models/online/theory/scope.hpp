@@ -30,4 +30,7 @@ std::string theory_obstacle(const Setup& setup, std::string_view measure);
 /// Whether the student's units lengthen for ever, while their w shrinks, unless the error vanishes.
 bool lengthens_with_any_error(const Setup& setup);
 
+/// The factor of the second layer in the rates of the first. Weight decay acts without it.
+double weight_factor(const Setup& setup);
+
 }  // namespace etasweep::online

@@ -81,6 +81,47 @@ TEST_CASE("biases that all drift off leave a dead student, whose error is the te
   CHECK(last_of(dead, "bias") == -infinity);
 }
 
+TEST_CASE("the exact law of a bias is the same on any scale") {
+  const double scale = GENERATE(0.01, 10.0);
+  const auto straight = [](double length) {
+    const double T = length * length;
+    const Settings settings = {{"activation", "relu"},
+                               {"eta", "0.5"},
+                               {"eta_bias", "0.4"},
+                               {"T", format_number(T)},
+                               {"Q0", format_number(T)},
+                               {"R0", format_number(0.8 * T)},
+                               {"phi", format_number(0.4 * length)},
+                               {"noise", format_number(0.2 * length)}};
+    return last_of(fast_curve(settings, {4}), "R") / T;
+  };
+  CHECK_THAT(straight(scale), WithinRel(straight(1), 1e-5));
+}
+
+TEST_CASE("a steep unit's bias has the law of a gentle one's") {
+  const Values steep = fast_curve({{"activation", "tanh(10*x)"},
+                                   {"eta", "0.005"},
+                                   {"eta_bias", "0.004"},
+                                   {"T", "0.01"},
+                                   {"Q0", "0.01"},
+                                   {"R0", "0.008"},
+                                   {"phi", "0.04"}},
+                                  {4});
+  const Values gentle = fast_curve(
+      {{"activation", "tanh"}, {"eta", "0.5"}, {"eta_bias", "0.4"}, {"R0", "0.8"}, {"phi", "0.4"}}, {4});
+  CHECK_THAT(last_of(steep, "eg"), WithinAbs(last_of(gentle, "eg"), 1e-5));
+}
+
+TEST_CASE("the fourth moment of one fast w is lost at a rate that no teacher changes") {
+  const std::string teachers = GENERATE("1", "4");
+  const auto note_at = [&](const char* eta_w) {
+    return notes_of(
+        fast_curve({{"activation", "hermite2"}, {"M", teachers}, {"phi", "0"}, {"eta_w", eta_w}}, {0}));
+  };
+  CHECK_THAT(note_at("0.0415"), !ContainsSubstring("fourth moment"));
+  CHECK_THAT(note_at("0.0425"), ContainsSubstring("fourth moment"));
+}
+
 TEST_CASE("among several wells, theory stays in one and says that runs do not self-average", "[.slow]") {
   const Values far = fast_curve({{"K", "2"}, {"eta", "0.8"}, {"eta_bias", "0.5"}}, {2});
   CHECK_THAT(last_of(far, "eg"), WithinAbs(0.220, 5e-4));

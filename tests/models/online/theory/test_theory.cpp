@@ -191,6 +191,57 @@ TEST_CASE("units that coincide part as a power of time, and so have the rate 0")
   CHECK(last_of(study.theory(), "rate") < -1e-3);
 }
 
+TEST_CASE("a formula's features count wherever they lie") {
+  const auto critical = [](const char* activation, const char* phi) {
+    return last_of(theory_of("critical", {{"activation", activation}, {"phi", phi}}), "eta_c");
+  };
+  CHECK_THAT(critical("tanh(x - 31)", "31"), WithinRel(critical("tanh", "0"), 1e-6));
+
+  // A kink beyond the table is not known, so quadrature is coarse there, and says so.
+  const auto start = [](const char* activation, double T) {
+    const std::string length = format_number(T);
+    return theory_of("curve",
+                     {{"activation", activation},
+                      {"T", length},
+                      {"Q0", length},
+                      {"R0", format_number(T / 2)},
+                      {"eta", "0.5"}},
+                     {0});
+  };
+  const Values far = start("min(max(x, 0), 40)", 900);
+  CHECK_THAT(last_of(far, "eg"), WithinRel(100 * last_of(start("min(max(x, 0), 4)", 9), "eg"), 2e-3));
+  CHECK_THAT(notes_of(far), ContainsSubstring("three digits"));
+}
+
+TEST_CASE("an oscillating teacher's output is all noise to a student that is orthogonal to it") {
+  // A linear student has Q′ = η² (Q + ⟨τ²⟩) − 2ηQ, and ⟨cos² y⟩ is 1/2 for a long teacher.
+  const Values curve = theory_of(
+      "curve",
+      {{"activation", "linear"}, {"teacher_activation", "cos(x)"}, {"T", "36"}, {"R0", "0"}, {"eta", "0.5"}},
+      {2});
+  CHECK_THAT(last_of(curve, "Q"), WithinRel(1.0 / 6 + 5.0 / 6 * std::exp(-1.5), 1e-8));
+}
+
+TEST_CASE("units that oscillate quickly diffuse as if their error were noise") {
+  // ⟨δ²⟩ = 25 (⟨cos² sin²⟩ + 3 ⟨cos²⟩⟨sin²⟩), and the drift is below 1e-9.
+  const Values curve =
+      theory_of("curve", {{"K", "2"}, {"activation", "sin(5*x)"}, {"R0", "0"}, {"eta", "0.2"}}, {0.1});
+  CHECK_THAT(last_of(curve, "Q"), WithinAbs(1 + 0.1 * 0.04 * 25 * 7 / 8, 1e-7));
+}
+
+TEST_CASE("a small teacher with a large rate gives the curve of an ordinary one") {
+  const Settings settings =
+      GENERATE(Settings{{"activation", "relu"}}, Settings{{"phi", "0.4"}, {"scaling", "0.5"}});
+  const auto overlap = [&](double v) {
+    const Settings scaled = {{"v", format_number(v)},
+                             {"eta", format_number(0.5 / (v * v))},
+                             {"eta_bias", format_number(0.3 / (v * v))},
+                             {"R0", "0.8"}};
+    return last_of(online_study("curve", settings, scaled, {2}).theory(), "R");
+  };
+  CHECK_THAT(overlap(1e-5), WithinRel(overlap(1), 1e-8));
+}
+
 TEST_CASE("zero modes are listed, but do not count as the slowest") {
   Values relu =
       theory_of("stability", {{"activation", "relu"}, {"K", "2"}, {"eta", "0.5"}, {"eta_w", "0.1"}});
