@@ -59,9 +59,10 @@ struct Activation {
   double growth = 0;           ///< About the power of |x| that g grows with; at most 8.
   bool is_polynomial = false;  ///< Of the degree `growth`.
   double core = 0;             ///< g is straight on either side beyond |x| = core. It may be infinite.
-  bool bends_far_out = false;  ///< It is straight at |x| = 32 and not beyond, where its kinks are unknown.
-  bool has_slow_tails =
-      false;  ///< It is never straight, but from |x| = 32 on it is smooth on the scale of |x|.
+
+  // An infinite core is of one of these kinds, or may oscillate.
+  bool bends_far_out = false;   ///< It is straight at |x| = 32 and not beyond, where its kinks are unknown.
+  bool has_slow_tails = false;  ///< From |x| = 32 on it is smooth on the scale of |x|.
 
   /// Between the kinks, the spectrum of a product of four factors g and g′ is below 10⁻¹⁰ from here on.
   double bandwidth = 0;
