@@ -53,10 +53,8 @@ bool is_smooth_far_out(const Activation& g) {
 
 bool is_straight_far_out(const Activation& g) {
   return holds_far_out([&](double from, double to) {
-    const double near = std::copysign(31.9, from);
-    const double rise = g.at(to)[0] - g.at(from)[0];
-    return !(std::abs(rise - (to - from) * g.at(near)[1]) >
-             1e-8 * (std::abs(rise) + std::abs(g.at(to)[0]) + 1));
+    const double slope = (g.at(to)[0] - g.at(from)[0]) / (to - from);
+    return !(std::abs(slope - g.at(std::copysign(31.9, from))[1]) > 1e-8 * (1 + std::abs(slope)));
   });
 }
 

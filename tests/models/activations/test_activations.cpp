@@ -82,6 +82,14 @@ TEST_CASE("a formula goes on along its asymptote where it would overflow") {
   CHECK(activation_named("min(max(x, 0), 1000)").at(2000)[0] == 1000);
 }
 
+TEST_CASE("only a formula that bends beyond its table is taken to") {
+  for (const char* text : {"erf", "tanh", "relu", "linear", "gelu", "silu", "sign", "log(1 + exp(x))"}) {
+    INFO(text);
+    CHECK(std::isfinite(activation_named(text).core));
+  }
+  CHECK(activation_named("min(max(x, 0), 1000)").bends_far_out);
+}
+
 TEST_CASE("polynomials are recognised, and averaged exactly at any length") {
   CHECK(activation_named("x^4 - x").is_polynomial);
   for (const char* text : {"x^2 + 1e-6*sin(x)", "x*abs(x)", "gelu"})
