@@ -45,6 +45,9 @@ constexpr double furthest = 21;
 constexpr double junction_rise = 0.02;
 constexpr double junction_reach = 0.1;
 
+/// Beside a neutral direction every branch ends at once, and one junction would follow the other.
+constexpr int most_junctions = 3;
+
 /// Where the line through the growth of two points passes 0, in steps of the way from the first to the
 /// second.
 double root_between(const Point& from, const Point& to) { return from.growth / (from.growth - to.growth); }
@@ -217,9 +220,10 @@ double end_of_stability(const FlowFamily& family, const std::vector<double>& x, 
   continuation::Branch branch(family);
   continuation::End end{std::log(from)};
   std::optional<continuation::Point> here = branch.examine(continuation::place_of(x, end.level));
-  while (here && continuation::accept(family, *here)) {
+  for (int junctions = 0; here && continuation::accept(family, *here); ++junctions) {
     end = continuation::follow(family, branch, *here, std::log(to));
-    here = end.may_merge ? continuation::beyond_junction(family, branch, *here) : std::nullopt;
+    const bool goes_on = end.may_merge && junctions < continuation::most_junctions;
+    here = goes_on ? continuation::beyond_junction(family, branch, *here) : std::nullopt;
   }
   return std::exp(end.level);
 }

@@ -22,8 +22,8 @@ struct FlowFamily {
 
 /// The parameter at which the stable root `x` at `from` turns unstable, folds, leaves for infinity or reaches
 /// the edge of the flow's domain; infinite if it lasts beyond `to`, or grows without a limit to the
-/// parameter. A root that merges with another stable one lasts as long as that. The error is about 10⁻⁷, or
-/// up to 10⁻² for a limit at infinity or a mode that is nearly neutral.
+/// parameter. A root that merges with another stable one lasts as long as that, for up to three mergers. The
+/// error is about 10⁻⁷, or up to 10⁻² for a limit at infinity or a mode that is nearly neutral.
 double end_of_stability(const FlowFamily& family, const std::vector<double>& x, double from, double to);
 
 }  // namespace etasweep
