@@ -60,6 +60,7 @@ bool is_straight_far_out(const Activation& g) {
 
 /// Where the curvature changes most quickly, or 0 if that is near.
 double sharpest_place(const Activation& g) {
+  if (g.growth >= 2) return 0;
   double place = 0;
   double sharpest = 0;
   for (const double x : probes()) {
@@ -68,7 +69,7 @@ double sharpest_place(const Activation& g) {
       if (change > 1.5 * sharpest) std::tie(place, sharpest) = std::pair(side, change);
     }
   }
-  return std::abs(place) > 3 && g.growth < 2 && sharpest > 1e-6 ? place : 0;
+  return std::abs(place) > 3 && sharpest > 1e-6 ? place : 0;
 }
 
 /// Whether the differences of the next order beyond its growth vanish, near 0 and further out.

@@ -96,9 +96,9 @@ FixedPoint::Kind FixedPoint::find() {
   flow_.seek_rest(setup_.eta);
   const std::optional<std::vector<double>> start = flow_.start();
   if (!start) return Kind::none;
+  const bool may_be_perfect = setup_.noise == 0 && setup_.weight_decay == 0;
   const auto error_at = [&](const std::vector<double>& y) {
-    const std::optional<Observation> seen =
-        setup_.noise == 0 && setup_.weight_decay == 0 ? flow_.observe(y) : std::nullopt;
+    const std::optional<Observation> seen = may_be_perfect ? flow_.observe(y) : std::nullopt;
     return seen ? seen->eg : not_a_number;
   };
   const double first_error = error_at(*start);
@@ -113,7 +113,7 @@ FixedPoint::Kind FixedPoint::find() {
       });
   gentle_ =
       flow_.observe(equilibrium_.point()).value_or(Observation{.mean = setup_.start, .eg = not_a_number});
-  if (std::isfinite(steps_left) || error_at(equilibrium_.point()) <= 1e-7 * first_error) return Kind::perfect;
+  if (std::isfinite(steps_left) || (may_be_perfect && gentle_.eg <= 1e-7 * first_error)) return Kind::perfect;
   if (equilibrium_.is_spent()) return Kind::unknown;
   if (outcome == Equilibrium::Outcome::none && equilibrium_.is_drifting() &&
       (start_ == Start::scattered || keeps_symmetry(path)))

@@ -346,9 +346,10 @@ double Flow::seek_rest(double eta) {
 // then. A sigmoid does have fixed points at any length, but within about 1% of the rate that ends them.
 Equilibrium::Limits Flow::search_limits() const {
   Equilibrium::Limits limits{.evaluations = options().max_evaluations};
-  const double slowest_time = fastest_rate(setup_) / (weight_factor(setup_) * setup_.eta);
-  if (setup_.is_wide() && setup_.eta > 0)
-    limits.slowest_time = std::min(slowest_time * static_cast<double>(setup_.whole_K), 1e20);
+  if (setup_.is_wide() && setup_.eta > 0) {
+    const double of_first_layer = fastest_rate(setup_) / (weight_factor(setup_) * setup_.eta);
+    limits.slowest_time = std::min(of_first_layer * static_cast<double>(setup_.whole_K), 1e20);
+  }
   if (setup_.weight_decay > 0) return limits;
   const double length =
       std::max(largest_magnitude(setup_.T.values()), largest_magnitude(setup_.start.Q.values()));
