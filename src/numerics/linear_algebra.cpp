@@ -66,7 +66,9 @@ std::vector<double> eigenvalue_real_parts(const Matrix& square) {
   const Eigen::MatrixXd matrix = transpose_of(square);
   if (!matrix.allFinite()) return {};
   // The diagonal of the real Schur form holds the real parts, as the mean over each 2×2 block.
-  const Eigen::RealSchur<Eigen::MatrixXd> schur(matrix, false);
+  Eigen::RealSchur<Eigen::MatrixXd> schur;
+  schur.setMaxIterations(4000 * matrix.rows());  // Eigenvalues that symmetry makes all but equal part slowly.
+  schur.compute(matrix, false);
   if (schur.info() != Eigen::Success) return {};
   const Eigen::MatrixXd& form = schur.matrixT();
   std::vector<double> parts;

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <fstream>
 #include <functional>
 
 #include "numerics/continuation.hpp"
@@ -187,6 +188,16 @@ TEST_CASE("a rising sequence has a limit only if its rises die away") {
   CHECK(bounded.is_final());
   CHECK(!unbounded.limit());
   CHECK(!unbounded.is_final());
+}
+
+TEST_CASE("eigenvalues are found where two pairs of them all but coincide") {
+  // The Jacobian of two softplus units among four teacher units, three of which they treat alike.
+  Matrix jacobian(11, 11);
+  std::ifstream file(ETASWEEP_TESTS_DIR "/numerics/dynamics/symmetric_jacobian.txt");
+  for (double& entry : jacobian.values()) REQUIRE(file >> entry);
+  const std::vector<double> parts = eigenvalue_real_parts(jacobian);
+  REQUIRE(parts.size() == 11);
+  CHECK_THAT(parts.front(), WithinRel(-2.39454898e-04, 1e-6));  // From LAPACK.
 }
 
 TEST_CASE("the spectral abscissa is the real part of a complex pair") {

@@ -159,7 +159,7 @@ FixedPoint::Growth FixedPoint::growth_at(double eta) {
     const bool cannot_grow = growth.is_stable && eta < critical_rate() && !growth.modes.empty();
     const double error = std::max(1e-8 * time_unit, cannot_grow ? 3 * growth.modes.front() : 0);
     const auto top = std::ranges::find_if(growth.modes, [&](double mode) { return std::abs(mode) > error; });
-    growth.rate = top == growth.modes.end() ? 0 : *top;
+    if (!growth.modes.empty()) growth.rate = top == growth.modes.end() ? 0 : *top;
     if (growth.rate > 0 && eta > critical_rate()) growth.is_stable = false;  // However slow the mode.
     return growth;
   }
