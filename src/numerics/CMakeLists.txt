@@ -14,7 +14,7 @@ etasweep_module(discrete_laws
 
 etasweep_module(dynamics
   SOURCES backward_differences.cpp branch.cpp continuation.cpp equilibrium.cpp linear_algebra.cpp newton.cpp ode.cpp
-          ode_system.cpp rising_sequence.cpp
+          ode_system.cpp rising_sequence.cpp step_trend.cpp
   PUBLIC etasweep_core etasweep_linear_solver
   PRIVATE Eigen3::Eigen)
 # The matrices are small, and Eigen takes far longer to compile at -O3.

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/parameter.hpp"
+#include "numerics/newton.hpp"
 
 namespace etasweep {
 namespace {
@@ -112,6 +112,12 @@ bool OdeSolver::commit(double h) {
   return true;
 }
 
+// A system may change a little as it accepts a point, as when it refits a grid. The slope that a step takes
+// over from the one before would then look like a jump.
+void OdeSolver::renew_slope() {
+  if (derivative(t_, y_, trial_)) stages_[0] = trial_;
+}
+
 // One round of the power method on the Jacobian, by a finite difference.
 void OdeSolver::estimate_fastest_rate() {
   const auto length = [](const Vector& v) {
@@ -122,6 +128,7 @@ void OdeSolver::estimate_fastest_rate() {
   for (std::size_t i = 0; i < y_.size(); ++i) trial_[i] = y_[i] + scale * fastest_mode_[i];
   fastest_rate_ = 0;
   if (!derivative(t_, trial_, error_)) return;
+  renew_slope();
   for (std::size_t i = 0; i < y_.size(); ++i) error_[i] -= stages_[0][i];
   if (!std::isnormal(length(error_))) return;
   fastest_rate_ = length(error_) / distance;
@@ -217,7 +224,22 @@ bool OdeSolver::stands_still() const {
   return true;
 }
 
-bool OdeSolver::step() {
+void OdeSolver::plan_next_step(double h, double factor, bool was_rejected) {
+  const bool is_free = h == h_;
+  trend_.add(h, relative_distance(y_, previous_y_), is_free && !implicit_ && factor < 3 ? h * factor : 0);
+  if (is_free) h_ *= std::min(factor * trend_.shrinkage(), was_rejected || t_ < undefined_t_ ? 1.0 : 3.0);
+}
+
+// A pole is fewer steps of the latest size away than these, and the system is not defined beyond it.
+bool OdeSolver::runs_into_pole(double wanted) {
+  constexpr double steps = 30;
+  if (implicit_ || !trend_.nears_pole() || !(t_ + steps * (t_ - previous_t_) < wanted)) return false;
+  for (std::size_t i = 0; i < y_.size(); ++i) trial_[i] = y_[i] + steps * (y_[i] - previous_y_[i]);
+  return !derivative(t_, trial_, error_);
+}
+
+bool OdeSolver::step(double wanted) {
+  defined_ = defined_ && (std::isinf(t_) || !runs_into_pole(wanted));
   if (!defined_) return false;
   if (std::isfinite(t_)) choose_method();
   if (!defined_ || std::isinf(t_)) return defined_;
@@ -229,7 +251,7 @@ bool OdeSolver::step() {
     const double error = implicit_ ? implicit_step(h) : explicit_step(h);
     const double factor = 0.9 * std::pow(error, implicit_ ? -1.0 / (implicit_->order() + 1.0) : -1.0 / 8);
     if ((error <= 1 || (has_jumped_ && !std::isnan(error))) && commit(h)) {
-      if (h == h_) h_ *= std::min(factor, rejections == 0 ? 3.0 : 1.0);
+      plan_next_step(h, factor, rejections > 0);
       return true;
     }
     // The edge of the region where the system is defined need not be found to the last digit.
@@ -237,7 +259,10 @@ bool OdeSolver::step() {
     // At the edge of stability, explicit steps are rejected without any noise.
     if (inaccurate) rejected_ += implicit_ ? implicit_cost / 2 : h * fastest_rate_ < 1 ? 1 : 0;
     undefined_ += inaccurate ? 0 : 1;
-    h_ = h * (inaccurate ? std::max(factor, 0.2) : 0.25);
+    if (!inaccurate) undefined_t_ = t_ + h;
+    if (inaccurate && !implicit_ && rejections == 0) renew_slope();
+    // A second failure shows an error that falls more slowly than the order promises.
+    h_ = h * (inaccurate ? std::clamp(factor, 0.2, rejections == 0 ? 1 : 0.5) : 0.25);
     if (h_ < (inaccurate ? 1e-14 : 1e-8) * t_) break;
   }
   return defined_ = false;
@@ -272,7 +297,7 @@ bool OdeSolver::interpolate(double t, Vector& y) {
 
 bool OdeSolver::solve_at(double t, std::vector<double>& y) {
   while (t_ < t) {
-    if (!step()) return false;
+    if (!step(t)) return false;
   }
   y = y_;
   return t == t_ || std::isinf(t_) || interpolate(t, y);

@@ -5,9 +5,11 @@
 #include <cstdint>
 #include <optional>
 
+#include "core/parameter.hpp"
 #include "core/stop.hpp"
 #include "numerics/backward_differences.hpp"
 #include "numerics/dop853_tableau.hpp"
+#include "numerics/step_trend.hpp"
 
 namespace etasweep {
 
@@ -43,7 +45,8 @@ class OdeSolver : private OdeSystem {
   OdeSolver(OdeSystem& system, std::vector<double> start, const OdeOptions& options);
 
   /// False if the solution cannot be continued: it is singular or undefined, or the evaluations are spent.
-  bool step();
+  /// A pole that lies well before the `wanted` time is not approached to the last digit.
+  bool step(double wanted = infinity);
 
   /// Steps until `t` is reached, and interpolates. `t` may not lie before the latest step.
   bool solve_at(double t, std::vector<double>& y);
@@ -69,7 +72,10 @@ class OdeSolver : private OdeSystem {
   double implicit_tolerance() const;
 
   bool commit(double h);
+  void plan_next_step(double h, double factor, bool was_rejected);
+  bool runs_into_pole(double wanted);
 
+  void renew_slope();
   void estimate_fastest_rate();
   void consider_implicit_method();
   void restart_implicit_method();
@@ -89,6 +95,8 @@ class OdeSolver : private OdeSystem {
   double t_ = 0;
   double previous_t_ = 0;
   double h_ = 0;  ///< The size of the next step.
+  StepTrend trend_;
+  double undefined_t_ = 0;  ///< The end of the latest attempt that left the system's domain.
   Vector y_, previous_y_, trial_, error_;
   std::array<Vector, dop853::stages> stages_;
   std::array<Vector, 4> interpolant_;

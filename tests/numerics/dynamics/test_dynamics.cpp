@@ -84,6 +84,45 @@ TEST_CASE("the solver gives up at a singularity, at the edge of the domain, and 
   CHECK_THROWS_AS(OdeSolver(endless, {0, 1}, {.stop = StopToken(stop)}), Stopped);
 }
 
+TEST_CASE("a pole ends the solution early, unless a time just before it is wanted") {
+  // y = 1 − √(1 − 2t).
+  Equations pole([](double, auto x) { return State{x[0] < 1 ? 1 / (1 - x[0]) : std::nan("")}; });
+  const OdeOptions options{.tolerance = 1e-9, .resting_tolerance = 1e-11};
+  State y;
+  CHECK_FALSE(OdeSolver(pole, {0}, options).solve_at(1, y));
+  CHECK(pole.evaluations < 400);
+  REQUIRE(OdeSolver(pole, {0}, options).solve_at(0.5 - 5e-7, y));
+  CHECK_THAT(y[0], WithinAbs(0.999, 1e-6));
+}
+
+TEST_CASE("a solution that only comes near a pole goes on") {
+  // t = (1 − (1 − y)³)/3 + 10⁻⁴ y.
+  Equations near_miss([](double, auto x) { return State{1 / ((1 - x[0]) * (1 - x[0]) + 1e-4)}; });
+  State y;
+  REQUIRE(OdeSolver(near_miss, {0}, {}).solve_at(2.0 / 3 + 2e-4, y));
+  CHECK_THAT(y[0], WithinAbs(2, 1e-9));
+}
+
+TEST_CASE("a system that changes a little with each accepted point keeps long steps") {
+  struct Refitting final : OdeSystem {
+    bool derivative(double /*t*/, std::span<const double> y, std::span<double> slope) override {
+      ++evaluations;
+      slope[0] = 1 - 0.01 * y[0] + error;
+      return true;
+    }
+    bool accept() override {
+      error = 1e-6 - error;
+      return true;
+    }
+    double error = 0;
+    int evaluations = 0;
+  } system;
+  State y;
+  REQUIRE(OdeSolver(system, {0}, {.tolerance = 1e-5, .resting_tolerance = 1e-7}).solve_at(100, y));
+  CHECK_THAT(y[0], WithinRel(100 * (1 - std::exp(-1)), 1e-5));
+  CHECK(system.evaluations < 150);
+}
+
 TEST_CASE("an equilibrium is the one that the flow reaches, and is lost at its fold") {
   double tilt = 0;
   Equations wells([&](double, auto x) { return State{tilt + x[0] - x[0] * x[0] * x[0]}; });

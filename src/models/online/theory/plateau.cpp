@@ -135,7 +135,7 @@ double escape_time(const Setup& setup, Values& theory, StopToken stop) {
     before = solver.time();
     if (before >= setup.alpha_max) return infinity;
     if (seen->eg > 1e12) return missing(notes::runaway);
-    if (!solver.step()) return missing(flow.why_ended(solver));
+    if (!solver.step(setup.alpha_max)) return missing(flow.why_ended(solver));
   }
   double after = std::min(solver.time(), setup.alpha_max);
   while (seen && after - before > flow.options().tolerance * after) {
