@@ -182,7 +182,7 @@ bool Flow::has_strayed() const {
 // Beyond the edge of the possible overlaps a sigmoid's formulas go on smoothly, so it needs no repair until
 // the solution strays from that edge. Those of linear units hold everywhere.
 bool Flow::accept() {
-  repairs_ = repairs_ || (!setup_.activation->is_linear() && has_strayed());
+  repairs_ = repairs_ || has_strayed();
   if (longest_unit() > longest_wanted_) longest_allowed_ = longest_unit();
   const bool goes_on = !fast_ || fast_->keep();
   failure_ = goes_on ? nullptr : fast_->failure();

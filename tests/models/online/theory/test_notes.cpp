@@ -74,6 +74,14 @@ TEST_CASE("a rate that overflows gives an infinite error, and a teacher without 
   CHECK(last_of(silent, "eta_c") == infinity);
 }
 
+TEST_CASE("a linear unit that has learnt leaves its teacher outwards when the rate rises") {
+  const Values curve = online_study("curve", {{"activation", "linear"}, {"eta", "1"}, {"R0", "0.1"}},
+                                    {{"schedule", "if(alpha < 60, 1, 2.5)"}}, {150})
+                           .theory();
+  CHECK(last_of(curve, "Q") > 1e20);  // It is 1 + 1.8 exp(−60 + 1.25 × 90), but for the rounding near α = 60.
+  CHECK(last_of(curve, "eg") > 1e20);
+}
+
 TEST_CASE("a huge rate leaves the error of a unit that is a coin toss") {
   // The unit is a sign that is unrelated to the teacher, so w has the mean 0 and the variance eta_w/(2 −
   // eta_w) times ⟨τ²⟩ = 1/3.
