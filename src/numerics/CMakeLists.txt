@@ -10,7 +10,8 @@ etasweep_module(row_table SIMD_SOURCES row_table.cpp PRIVATE etasweep_highway et
 etasweep_module(linear_solver SOURCES linear_solver.cpp PRIVATE etasweep_product)
 etasweep_module(discrete_laws
   SOURCES discrete_law.cpp normal_sample.cpp transfer_operator.cpp
-  PRIVATE etasweep_core etasweep_linear_solver Boost::headers)
+  SIMD_SOURCES shared_steps.cpp
+  PRIVATE etasweep_core etasweep_highway etasweep_simd etasweep_linear_solver Boost::headers)
 
 etasweep_module(dynamics
   SOURCES backward_differences.cpp branch.cpp continuation.cpp equilibrium.cpp linear_algebra.cpp newton.cpp ode.cpp

@@ -132,6 +132,7 @@ struct Pack {
   }
 
   HWY_INLINE Pack sqrt() const { ETASWEEP_EACH_VECTOR(hn::Sqrt(part[i])); }
+  HWY_INLINE Pack floor() const { ETASWEEP_EACH_VECTOR(hn::Floor(part[i])); }
   HWY_INLINE Pack abs() const { ETASWEEP_EACH_VECTOR(hn::Abs(part[i])); }
 
   /// `yes` where a < b, and `no` elsewhere, which includes the lanes where either is NaN.

@@ -257,7 +257,7 @@ class FastChain final : public FastVariables {
     }
   }
 
-  void add_steps(TransferOperator& chain, std::size_t node) {
+  void set_steps(TransferOperator& chain, std::size_t node) {
     const std::size_t size = atoms_.size();
     for (std::size_t d = 0; d < count_; ++d) {
       steps_[d].resize(atoms_.labels.values().size());
@@ -271,7 +271,7 @@ class FastChain final : public FastVariables {
           steps[j] = rate * (gains[j] * (labels[j] - atoms_.label_means[j] + misses_[j]) - decay);
       }
     }
-    chain.add_steps(node, atoms_.probabilities.values(), steps_[0].data(), steps_[1].data());
+    chain.set_steps(node, {atoms_.probabilities.values(), {steps_[0].data(), steps_[1].data()}});
   }
 
   /// Writes eg, and then for each unit its pull and its row of the diffusion.
@@ -309,7 +309,7 @@ class FastChain final : public FastVariables {
         atoms_.place(fields_, 0.7, accuracy_.least_weight);
       }
       find_outputs();
-      add_steps(chain, node);
+      set_steps(chain, node);
       write_averages(&averages(node, 0));
     }
     law_ = chain.solve();
