@@ -33,3 +33,7 @@ etasweep_module(online_theory
   PRIVATE etasweep_discrete_laws etasweep_polynomial_fit etasweep_product etasweep_row_table etasweep_simd Boost::headers)
 # Most loops run over a handful of units, too few to repay the set-up of vector code.
 target_compile_options(etasweep_online_theory PRIVATE $<$<CONFIG:Release>:-O2 -fno-tree-vectorize>)
+# These run over the points of a rule.
+set_source_files_properties(
+  fast_chain.cpp field_averages.cpp given_fields.cpp nested_examples.cpp sampled_examples.cpp series_rows.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-ftree-vectorize>")
