@@ -27,8 +27,10 @@ StationaryLaw TransferOperator::solve() {
     }
     row[i] = -sum;
   }
-  // A trickle to the centre leaves one law even where some nodes are never left.
-  const double trickle = 1e-16 * *std::ranges::max_element(rates) + 1e-300;
+  // A trickle to the centre leaves one law even where some nodes are never left. A plane is too coarse
+  // for rarer passages between wells, whose rates may even be negative: they are weighed by where the chain
+  // goes from the centre.
+  const double trickle = (grid_[1].size > 1 ? 1e-9 : 1e-16) * *std::ranges::max_element(rates) + 1e-300;
   for (std::size_t i = 0; i < size; ++i) {
     generator_(i, i) -= trickle;
     rates[i] += trickle;

@@ -26,7 +26,7 @@ struct ChainAccuracy {
 };
 
 constexpr ChainAccuracy on_a_line{0.125, 41, 161, 1e-8, 40, 1e-13, 1.3, 1e-14, 6, 1e-7};
-constexpr ChainAccuracy in_a_plane{0.33, 17, 33, 1e-5, 10, 1e-6, 0.7, 1e-7, 4, 1e-5};
+constexpr ChainAccuracy in_a_plane{0.33, 17, 33, 1e-5, 10, 1e-6, 0.5, 1e-6, 4, 1e-5};
 
 constexpr double widest_axis = 60;
 
@@ -95,7 +95,7 @@ class FastChain final : public FastVariables {
       is_confined_ = is_confined_ && leak < confining_mass && leak > accuracy_.edge_mass;
       if (leak < least_leak) std::tie(tightest, least_leak) = std::pair(grid_, leak);
       if (is_confined_) return true;
-      if (widen()) continue;
+      if (widen(attempt == 0 && fitted_variances_[0] != 0)) continue;
       is_confined_ = leak > drifted_mass && least_leak < confining_mass;
       if (!is_confined_) return true;
       grid_ = tightest;
@@ -106,7 +106,15 @@ class FastChain final : public FastVariables {
   }
 
   bool keep() override {
-    for (std::size_t d = 0; d < count_; ++d) kept_[d] = is_confined_ ? grid_[d] : fitted_axis(d);
+    for (std::size_t d = 0; d < count_; ++d) {
+      if (is_confined_) {
+        kept_[d] = grid_[d];
+      } else if (is_outdated(d)) {
+        kept_[d] = fitted_axis(d);
+        fitted_means_[d] = law_.means[d];
+        fitted_variances_[d] = law_.variances[d];
+      }
+    }
     stays_confined_ = is_confined_;
     return true;
   }
@@ -125,15 +133,15 @@ class FastChain final : public FastVariables {
     }
     Observation seen{state_, std::max(eg_, 0.0), is_weight(0) ? variances[0] : 0,
                      variances[is_weight(0) ? 1 : 0]};
-    const double rate = setup_.trains_w() ? std::min(setup_.eta_w, setup_.eta_bias)
-                                          : setup_.eta_bias * std::min(1.0, state_.w[0] * state_.w[0]);
     if (has_drifted) {
       seen.caveats.push_back(notes::drifted);
       if (K_ == 2) seen.caveats.push_back(notes::wells);  // Either unit may be the one.
     } else if (is_confined_) {
       seen.caveats.push_back(notes::confined);
-    } else if (count_ == 2 && law_.memory * rate > memory_of_wells) {
+    } else if (has_wells()) {
       seen.caveats.push_back(notes::wells);
+    } else if (largest_edge_mass() > confining_mass) {
+      seen.caveats.push_back(notes::lingers);
     } else if (law_.memory > setup_.N / 100) {
       seen.caveats.push_back(notes::long_memory);
     }
@@ -142,7 +150,19 @@ class FastChain final : public FastVariables {
 
   double tolerance() const override { return accuracy_.tolerance; }
 
+  // A law with wells, or one that reaches a saturated unit, depends on its grid in the third digit, and so
+  // jumps with each refit.
+  double noise() const override {
+    return has_wells() || largest_edge_mass() > confining_mass ? 10 * accuracy_.tolerance : 0;
+  }
+
  private:
+  bool has_wells() const {
+    const double rate = setup_.trains_w() ? std::min(setup_.eta_w, setup_.eta_bias)
+                                          : setup_.eta_bias * std::min(1.0, state_.w[0] * state_.w[0]);
+    return count_ == 2 && law_.memory * rate > memory_of_wells;
+  }
+
   bool is_weight(std::size_t d) const { return setup_.trains_w() && d == 0; }
   std::size_t unit_of(std::size_t d) const { return K_ == 1 ? 0 : d; }
   double& variable(std::size_t d) { return is_weight(d) ? state_.w[0] : state_.bias[unit_of(d)]; }
@@ -189,13 +209,15 @@ class FastChain final : public FastVariables {
     });
   }
 
-  /// False if the law lies well within the grid.
-  bool widen() {
+  /// False if the law lies well within the grid. A slight widening keeps the nodes that there are, and so
+  /// hardly changes the equations of motion in the middle of a step.
+  bool widen(bool slightly) {
     bool has_changed = false;
     for (std::size_t d = 0; d < count_; ++d) {
       const GridAxis axis = grid_[d];
       const auto growth = [&](bool upper, double edge) {
         if (edge_mass(d, upper) <= accuracy_.edge_mass || is_saturated_at(d, edge)) return 0.0;
+        if (slightly) return 3 * axis.spacing();
         const double half = (axis.to - axis.from) / 2;
         return is_weight(d) || setup_.activation->function->growth > 0
                    ? half
@@ -205,13 +227,22 @@ class FastChain final : public FastVariables {
       const double above = growth(true, axis.to);
       if (below + above == 0) continue;
       grid_[d] = axis_between(d, axis.from - below, axis.to + above);
+      if (slightly) grid_[d].size = axis.size + std::lround((below + above) / axis.spacing());
       has_changed = true;
     }
     return has_changed;
   }
 
-  /// The span of the law with a margin, and with room for its mean to move. Small changes are not made, since
-  /// each is a small jump in the equations of motion.
+  /// Each change of an axis is a small jump in the equations of motion, and the ringing of one grid may ask
+  /// for another and back again. So an axis stays as long as the law does.
+  bool is_outdated(std::size_t d) const {
+    const double shift = law_.means[d] - fitted_means_[d];
+    const double variance = law_.variances[d];
+    return grid_[d] != kept_[d] || !(shift * shift < 0.1 * variance) ||
+           !(std::abs(variance - fitted_variances_[d]) < 0.2 * variance);
+  }
+
+  /// The span of the law with a margin, and with room for its mean to move. Small changes are not made.
   GridAxis fitted_axis(std::size_t d) const {
     const GridAxis& axis = grid_[d];
     const std::vector<double>& mass = law_.marginals[d];
@@ -275,25 +306,31 @@ class FastChain final : public FastVariables {
   }
 
   /// Writes eg, and then for each unit its pull and its row of the diffusion.
-  void write_averages(double* averages) const {
-    const auto mean = [&](auto at) {
-      double sum = 0;
-      for (std::size_t j = 0; j < atoms_.size(); ++j) sum += atoms_.weights()[j] * at(j);
-      return sum;
+  void write_averages(double* averages) {
+    const std::size_t size = atoms_.size();
+    const double* const weights = atoms_.weights().data();
+    squares_.resize(size);
+    weighted_.resize(size);
+    errors_.resize(size);
+    for (std::size_t j = 0; j < size; ++j) squares_[j] = misses_[j] * misses_[j] + atoms_.label_variances[j];
+    *averages++ = std::transform_reduce(squares_.begin(), squares_.end(), weights, 0.0) / 2;
+    for (double& square : squares_) square += setup_.noise * setup_.noise;
+    const auto multiply = [](std::span<const double> first, const double* second,
+                             std::vector<double>& product) {
+      std::transform(first.begin(), first.end(), second, product.begin(), std::multiplies<>());
     };
-    const auto square = [&](std::size_t j) { return misses_[j] * misses_[j] + atoms_.label_variances[j]; };
-    *averages++ = mean(square) / 2;
+    const auto sum_with = [](const std::vector<double>& first, std::span<const double> second) {
+      return std::transform_reduce(first.begin(), first.end(), second.begin(), 0.0);
+    };
     for (std::size_t i = 0; i < K_; ++i) {
+      multiply(slopes_[i], weights, weighted_);
+      multiply(weighted_, misses_.data(), errors_);
       for (std::size_t a = 0; a < atoms_.means.rows(); ++a) {
-        *averages++ = mean([&](std::size_t j) {
-          return slopes_[i][j] *
-                 (misses_[j] * atoms_.means(a, j) + (a < K_ ? 0 : atoms_.covariances(a - K_, j)));
-        });
+        *averages++ = sum_with(errors_, atoms_.means.view()[a]) +
+                      (a < K_ ? 0 : sum_with(weighted_, atoms_.covariances.view()[a - K_]));
       }
-      for (std::size_t k = 0; k < K_; ++k)
-        *averages++ = mean([&](std::size_t j) {
-          return slopes_[i][j] * slopes_[k][j] * (square(j) + setup_.noise * setup_.noise);
-        });
+      multiply(weighted_, squares_.data(), errors_);
+      for (std::size_t k = 0; k < K_; ++k) *averages++ = sum_with(errors_, slopes_[k]);
     }
   }
 
@@ -346,6 +383,7 @@ class FastChain final : public FastVariables {
   bool atoms_follow_bias_ = false;
 
   ChainGrid kept_;  ///< Where each `settle` begins.
+  std::array<double, 2> fitted_means_{}, fitted_variances_{};
   bool stays_confined_ = false;
   ChainGrid grid_;
   bool is_confined_ = false;
@@ -355,7 +393,7 @@ class FastChain final : public FastVariables {
   double eg_ = 0;
 
   // At one node, for each atom.
-  std::vector<double> misses_;
+  std::vector<double> misses_, squares_, weighted_, errors_;
   std::array<std::vector<double>, 2> outputs_, slopes_, steps_;  ///< The slopes include w.
 };
 

@@ -51,6 +51,9 @@ class FastVariables {
   /// The tightest tolerance of a curve that its rules are smooth enough for; 0 if it has none.
   virtual double tolerance() const { return 0; }
 
+  /// The relative error of the settled law's forces, where that is above the tolerance.
+  virtual double noise() const { return 0; }
+
   /// Why a function last returned false; null if none has.
   notes::Note failure() const { return failure_; }
 

@@ -189,9 +189,11 @@ bool Flow::accept() {
   return goes_on;
 }
 
+double Flow::noise() const { return std::max(noise_of_length(), fast_ ? fast_->noise() : 0); }
+
 // A sigmoid's averages take differences of overlaps, to be compared with 1. Other units that are very long
 // are running away, and only the exponent matters.
-double Flow::noise() const {
+double Flow::noise_of_length() const {
   if (setup_.activation->is_linear()) return 0;
   const double longest = longest_unit();
   if (is_bounded(setup_)) return 1e-15 * longest;

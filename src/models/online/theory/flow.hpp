@@ -106,6 +106,7 @@ class Flow final : public OdeSystem {
   void repair(double margin);
   bool slope_of_state(double time, std::span<const double> y, bool draws_back, std::span<double> slope);
   double longest_unit() const;
+  double noise_of_length() const;
   bool has_strayed() const;
   double rate_at(double alpha);
   const Forces& forces_at(const OrderParameters& state);

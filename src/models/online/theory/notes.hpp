@@ -42,6 +42,9 @@ inline constexpr Note wells =
 inline constexpr Note confined =
     "A fast bias would saturate its unit for good, but only beyond a barrier. Theory keeps it before that, "
     "but runs cross it once N is large enough.";
+inline constexpr Note lingers =
+    "A fast bias lingers where its unit is saturated, and theory cuts its law off there. So theory is rough, "
+    "and runs may not self-average.";
 inline constexpr Note long_memory =
     "The fast variables take more than N/100 examples to forget their past, so runs at this N may be far "
     "from the theory.";

@@ -140,6 +140,25 @@ TEST_CASE("four fast weights have the error of long ensembles") {
   CHECK_THAT(last_of(four, "eg"), WithinAbs(0.08160, 1e-4));  // The stated accuracy of Sobol points.
 }
 
+TEST_CASE("a bias that lingers at a saturated unit is noted") {
+  const Values curve =
+      fast_curve({{"K", "2"}, {"activation", "log(1 + exp(x))"}, {"eta_bias", "1.6"}, {"phi", "0.35"}}, {0});
+  CHECK_THAT(notes_of(curve), ContainsSubstring("lingers"));
+}
+
+TEST_CASE("wells that the grid cannot connect are weighed from the start", "[.slow]") {
+  // Runs at N = 10⁵ have eg = 0.424(3).
+  const Values curve = fast_curve({{"K", "2"},
+                                   {"activation", "tanh"},
+                                   {"eta", "0.98"},
+                                   {"eta_bias", "0.58"},
+                                   {"phi", "0.32"},
+                                   {"weight_decay", "0.052"},
+                                   {"R0", "0.15"}},
+                                  {0.5});
+  CHECK_THAT(last_of(curve, "eg"), WithinAbs(0.424, 0.01));
+}
+
 TEST_CASE("quasi-random points give the moments that nested quadrature gives") {
   // A teacher unit without weight changes nothing but the number of fields.
   const auto growth = [](const char* closure, std::uint64_t teachers) {
