@@ -55,6 +55,12 @@ FieldAverages::FieldAverages(const Setup& setup, const Symmetry& symmetry, StopT
   if (are_sigmoids(setup)) sigmoids_.emplace(setup, stop);
 }
 
+// Two units with closed averages keep them beside a teacher or a student that has none.
+bool FieldAverages::integrates(std::size_t a, std::size_t b) const {
+  const auto is_simple = [](const ActivationForm& g) { return g.is_closed() && !g.is_mixture(); };
+  return integrates_ && !(is_simple(setup_.form(a)) && is_simple(setup_.form(b)));
+}
+
 double FieldAverages::correlation(const Fields& fields, std::size_t a, std::size_t b) const {
   const ActivationForm& g = setup_.form(a);
   const ActivationForm& h = setup_.form(b);
@@ -62,7 +68,7 @@ double FieldAverages::correlation(const Fields& fields, std::size_t a, std::size
     const auto [first, second] = std::pair(g.function->at(fields.mean[a]), h.function->at(fields.mean[b]));
     return first[0] * second[0] + first[1] * second[1] * fields.covariance(a, b);
   }
-  if (!integrates_) return activation_correlation(fields, g, a, h, b);
+  if (!integrates(a, b)) return activation_correlation(fields, g, a, h, b);
   return pair_averages(*g.function, *h.function, pair_of(fields, a, b)).value_value;
 }
 
@@ -80,7 +86,7 @@ void FieldAverages::compute_values(const Fields& fields) {
 PairAverages FieldAverages::slopes_of(const Fields& fields, std::size_t i, std::size_t a) const {
   const ActivationForm& g = *setup_.activation;
   const ActivationForm& h = setup_.form(a);
-  if (integrates_) return pair_averages(*g.function, *h.function, pair_of(fields, i, a));
+  if (integrates(i, a)) return pair_averages(*g.function, *h.function, pair_of(fields, i, a));
   if (g.is_linear() && h.is_linear()) {
     const auto [first, second] = std::pair(g.function->at(fields.mean[i]), h.function->at(fields.mean[a]));
     return {.slope_value = first[1] * second[0], .slope_slope = first[1] * second[1]};
@@ -93,16 +99,20 @@ PairAverages FieldAverages::slopes_of(const Fields& fields, std::size_t i, std::
 
 void FieldAverages::compute_slopes(const Fields& fields, bool with_values) {
   has_linear_quartic_ = false;
-  if (with_values && !integrates_) compute_values(fields);
   for (std::size_t i = 0; i < setup_.K; ++i) {
     stop_.poll();
     for (std::size_t a = 0; a < quartic_.rows(); ++a) {
       const auto [unit, other] = symmetry_.first_like(std::array{i, a});
-      const PairAverages found = unit == i && other == a
+      const bool is_first = unit == i && other == a;
+      const PairAverages found = is_first
                                      ? slopes_of(fields, i, a)
                                      : PairAverages{value_value(unit, other), slope_value(unit, other),
                                                     slope_slope(unit, other), curvature_value(unit, other)};
-      if (integrates_) value_value(i, a) = found.value_value;
+      if (!is_first || integrates(i, a)) {
+        value_value(i, a) = found.value_value;
+      } else if (with_values) {
+        value_value(i, a) = a < i ? value_value(a, i) : correlation(fields, i, a);
+      }
       slope_value(i, a) = found.slope_value;
       slope_slope(i, a) = found.slope_slope;
       curvature_value(i, a) = found.curvature_value;

@@ -45,6 +45,7 @@ class FieldAverages {
   Matrix curvature_value;  ///< ⟨g″_i g_a⟩.
 
  private:
+  bool integrates(std::size_t a, std::size_t b) const;
   PairAverages slopes_of(const Fields& fields, std::size_t i, std::size_t a) const;
   void mix_quartic(const Fields& fields, std::size_t i, std::size_t k);
   void place_nodes(const Fields& fields, std::size_t i, std::size_t k, bool of_slopes);
