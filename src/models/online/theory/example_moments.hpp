@@ -7,6 +7,7 @@
 
 #include "models/online/setup.hpp"
 #include "models/online/theory/monomial.hpp"
+#include "models/online/theory/symmetry.hpp"
 
 namespace etasweep::online {
 
@@ -28,7 +29,7 @@ inline constexpr std::size_t max_nested_fields = 4;
 /// Nested quadrature over the K + M fields. Its grid is coarser for more of them.
 std::unique_ptr<ExampleRule> nested_examples(const Setup& setup, StopToken stop);
 
-/// Quasi-random points, for any number of fields.
-std::unique_ptr<ExampleRule> sampled_examples(const Setup& setup, StopToken stop);
+/// Quasi-random points, for any number of fields. The states must have the symmetry.
+std::unique_ptr<ExampleRule> sampled_examples(const Setup& setup, const Symmetry& symmetry, StopToken stop);
 
 }  // namespace etasweep::online

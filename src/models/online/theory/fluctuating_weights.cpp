@@ -10,7 +10,6 @@
 //     λ (2 − ηλ) Σ + (1 − ηλ) (GΣ + ΣG) − η ⟨g gᵀ (gᵀΣg)⟩ = η (⟨g gᵀ r²⟩ − λ² w̄ w̄ᵀ).
 #include <algorithm>
 
-#include "models/activations/normal_rule.hpp"
 #include "models/online/theory/fast_variables.hpp"
 #include "models/online/theory/scope.hpp"
 #include "models/online/theory/weight_moments.hpp"
@@ -40,7 +39,7 @@ class FluctuatingWeights final : public FastVariables {
     const std::size_t fields = K_ + setup.M;
     is_sampled_ = fields > max_nested_fields;
     samples_covariance_ = entries_.size() * fields * fields > 1000;
-    rule_ = (is_sampled_ ? sampled_examples : nested_examples)(setup, stop);
+    rule_ = is_sampled_ ? sampled_examples(setup, symmetry, stop) : nested_examples(setup, stop);
     equations_.emplace(setup, stop);
     for (unsigned p = 0; p < example_.size(); ++p) example_[p].assign(monomial_count(K_ + 1, 2 * p), 1);
   }
@@ -157,27 +156,6 @@ class FluctuatingWeights final : public FastVariables {
     return true;
   }
 
-  /// Whether a step raises the fourth moment of one w by itself, and so that of all, since the step is
-  /// symmetric. Rare large fields decide that, and the sampled points miss them.
-  bool has_bursts() const {
-    const Activation& g = *setup_.activation->function;
-    NormalRule rule;
-    std::vector<double> values;
-    return g.growth > 0 && std::ranges::any_of(units_, [&](std::size_t i) {
-             const double width = std::sqrt(state_.Q(i, i));
-             rule.fit({{{&g, state_.bias[i], width}}}, 1.5);
-             values = rule.nodes;
-             for (double& value : values) value = state_.bias[i] + width * value;
-             g.apply(values, values.data());
-             double growth = 0;
-             for (std::size_t j = 0; j < rule.size(); ++j) {
-               const double loss = setup_.eta_w * (setup_.weight_decay_w + values[j] * values[j]);
-               growth += rule.weights[j] * loss * (loss - 2) * (2 + loss * (loss - 2));
-             }
-             return growth > 0;
-           });
-  }
-
   bool solve_higher_moments() {
     rule_->integrate(state_, example_);
     for (std::size_t i = 0; i < K_; ++i) {
@@ -195,8 +173,7 @@ class FluctuatingWeights final : public FastVariables {
     } else if (!equations_->solve(2, example_, state_.w, of_z)) {
       return fail(notes::no_variance);
     }
-    if ((is_sampled_ && has_bursts()) || !equations_->solve(3, example_, state_.w, of_z) ||
-        !equations_->solve(4, example_, state_.w, of_z))
+    if (!equations_->solve(3, example_, state_.w, of_z) || !equations_->solve(4, example_, state_.w, of_z))
       return fail(notes::no_fourth_moment);
     const double* next = of_z.data();
     for (unsigned degree = 5; degree-- > 0;) {

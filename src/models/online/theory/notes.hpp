@@ -34,7 +34,10 @@ inline constexpr Note broken_symmetry =
     "The fast variables break the symmetry between the units, so there is no symmetric plateau.";
 inline constexpr Note gaussian = "Theory takes the fast variables to be Gaussian, which is approximate.";
 inline constexpr Note sampled =
-    "The higher moments of fast w come from quasi-random points, so theory has about four digits.";
+    "The higher moments of fast w come from quasi-random points, so theory has three or four digits, or "
+    "fewer with a steep polynomial.";
+inline constexpr Note idle_biases =
+    "Only the sum of w times bias matters to linear units, so 'bias' of a single one is rough.";
 inline constexpr Note drifted =
     "A fast bias drifts off and saturates its unit. Theory gives that limit, in which the bias is infinite.";
 inline constexpr Note wells =

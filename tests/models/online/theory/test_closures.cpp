@@ -140,6 +140,19 @@ TEST_CASE("four fast weights have the error of long ensembles") {
   CHECK_THAT(last_of(four, "eg"), WithinAbs(0.08160, 1e-4));  // The stated accuracy of Sobol points.
 }
 
+TEST_CASE("quasi-random points see the rare large fields of unbounded units") {
+  // Nested quadrature takes the same teacher without its unit of weight 0.
+  const auto length = [](std::uint64_t teachers) {
+    PointStudy study = online_study(
+        "curve", {{"K", "2"}, {"eta", "0.7"}, {"eta_w", "0.11"}, {"scaling", "fast"}, {"R0", "0.3"}},
+        {{"M", std::to_string(teachers)}, {"w0", "1"}, {"activation", "linear"}}, {1.5});
+    study.header.network = {{"v", teachers, 0, {1, 1}}};
+    study.header.network[0].values.resize(teachers);
+    return last_of(study.theory(), "Q");
+  };
+  CHECK_THAT(length(3), WithinRel(length(2), 1e-4));
+}
+
 TEST_CASE("a bias that lingers at a saturated unit is noted") {
   const Values curve =
       fast_curve({{"K", "2"}, {"activation", "log(1 + exp(x))"}, {"eta_bias", "1.6"}, {"phi", "0.35"}}, {0});
