@@ -60,10 +60,10 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
 }
 
 // Lagrange's polynomial through the kept roots, over the place of each setting along the line of the last
-// two.
+// two. Along a neutral direction nothing would correct it, and its errors would feed on each other.
 std::vector<double> Equilibrium::predicted() const {
   const Root& last = kept_.back();
-  if (kept_.size() < 2 || setting_.empty()) return last.x;
+  if (kept_.size() < 2 || setting_.empty() || has_neutral_mode_) return last.x;
   const std::vector<double>& behind = kept_.end()[-2].setting;
   const auto place_of = [&](const std::vector<double>& setting) {
     double sum = 0;
@@ -108,6 +108,7 @@ bool Equilibrium::keep() {
     const double neutral = neutral_rate(jacobian);
     if (rates.empty() || !(rates.front() <= neutral)) return false;
     const auto slowest = std::ranges::find_if(rates, [&](double rate) { return rate < -0.01 * neutral; });
+    has_neutral_mode_ = slowest != rates.begin();
     margin_ = slowest == rates.end() ? 0 : *slowest / rates.back();
     checked_ = {setting_, x_};
     jacobian_ = std::move(jacobian);

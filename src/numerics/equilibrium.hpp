@@ -69,6 +69,7 @@ class Equilibrium {
   std::vector<Root> kept_;  ///< The latest few, in their order.
   Root checked_;            ///< Where the Jacobian was last taken.
   Matrix jacobian_;
+  bool has_neutral_mode_ = false;
   double margin_ = 0;  ///< The least rate of decay there, over the largest.
 };
 

@@ -75,6 +75,8 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
       for (std::size_t j = 0; j < count_; ++j) unknowns[j] += 1e-2 / static_cast<double>(j + 1);
       outcome = relax(unknowns);
     }
+    if (outcome == Equilibrium::Outcome::stable && hold_idle_biases())
+      outcome = equilibrium_.find(equilibrium_.point());
     return outcome == Equilibrium::Outcome::stable ||
            fail(equilibrium_.is_spent() ? notes::spent : notes::no_equilibrium);
   }
@@ -88,6 +90,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
 
   bool keep() override {
     std::vector<double> unknowns = equilibrium_.point();
+    hold_idle_biases();
     const bool is_stable = saturate(unknowns, 1e-12)
                                ? equilibrium_.find(unknowns) == Equilibrium::Outcome::stable
                                : equilibrium_.keep();
@@ -113,6 +116,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     Observation seen{state_, eg, variance(setup_.trains_w(), 0),
                      variance(setup_.trains_bias(), count_ - setup_.K)};
     if (fluctuates_) seen.caveats.push_back(notes::gaussian);
+    if (held_biases_.size() > 1) seen.caveats.push_back(notes::idle_biases);
     for (double& bias : seen.mean.bias) {
       if (!setup_.trains_bias() || std::abs(bias) < saturated_bias / 2) continue;
       bias *= infinity;
@@ -125,6 +129,25 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
  private:
   bool is_weight(std::size_t j) const { return setup_.trains_w() && j < setup_.K; }
   double& mean(std::size_t j) { return is_weight(j) ? state_.w[j] : state_.bias[j % setup_.K]; }
+
+  /// Only w·bias matters to linear units, and their biases move only along w. Newton's method would throw
+  /// them about in the other directions as w turns, so there they are tied to where they now are.
+  bool hold_idle_biases() {
+    if (!setup_.activation->is_linear() || count_ <= setup_.K || fluctuates_) return false;
+    held_biases_ = state_.bias;
+    return true;
+  }
+
+  void pull_to_held_biases(std::span<double> slope) const {
+    double along = 0;
+    double length = 1e-300;
+    for (std::size_t i = 0; i < held_biases_.size(); ++i) {
+      along += state_.w[i] * (state_.bias[i] - held_biases_[i]);
+      length += state_.w[i] * state_.w[i];
+    }
+    for (std::size_t i = 0; i < held_biases_.size(); ++i)
+      slope[setup_.K + i] += held_biases_[i] + along / length * state_.w[i] - state_.bias[i];
+  }
 
   /// A bias that drifts off slows down faster than any power, and never comes to rest. Once its unit's ⟨g′²⟩
   /// is below `least_slopes`, this sends it the rest of the way. True if it has sent any.
@@ -207,6 +230,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     std::copy(step.mean.begin(), step.mean.end(), slope.begin());
     coefficients_from_covariance(step.covariance_change, slope.subspan(count_));
     for (double& rate : slope) rate /= fastest_rate_;
+    pull_to_held_biases(slope);
     return true;
   }
 
@@ -221,6 +245,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
   Equilibrium equilibrium_;
   std::unique_ptr<JointClosure> joint_;  ///< For scaling 0 with both w and biases trained.
   OrderParameters state_;
+  std::vector<double> held_biases_;  ///< Empty if none are.
   Matrix covariance_;
   Fields fields_;
 };

@@ -153,6 +153,20 @@ TEST_CASE("quasi-random points see the rare large fields of unbounded units") {
   CHECK_THAT(length(3), WithinRel(length(2), 1e-4));
 }
 
+TEST_CASE("the biases of linear units stay alike while their w change") {
+  Values curve = fast_curve({{"K", "3"},
+                             {"activation", "linear"},
+                             {"scaling", "0.5"},
+                             {"eta", "0.15"},
+                             {"eta_w", "0.19"},
+                             {"eta_bias", "0.4"},
+                             {"phi", "0.13"},
+                             {"noise", "0.26"}},
+                            {5, 20, 300});
+  for (const std::size_t time : {0, 1, 2})
+    CHECK_THAT(curve.of("w")[time] * curve.of("bias")[time], WithinAbs(0.13, 1e-4));
+}
+
 TEST_CASE("a bias that lingers at a saturated unit is noted") {
   const Values curve =
       fast_curve({{"K", "2"}, {"activation", "log(1 + exp(x))"}, {"eta_bias", "1.6"}, {"phi", "0.35"}}, {0});
