@@ -67,7 +67,8 @@ std::vector<double> eigenvalue_real_parts(const Matrix& square) {
   if (!matrix.allFinite()) return {};
   // The diagonal of the real Schur form holds the real parts, as the mean over each 2×2 block.
   Eigen::RealSchur<Eigen::MatrixXd> schur;
-  schur.setMaxIterations(4000 * matrix.rows());  // Eigenvalues that symmetry makes all but equal part slowly.
+  schur.setMaxIterations(50000 +
+                         matrix.size());  // Eigenvalues that symmetry makes all but equal part slowly.
   schur.compute(matrix, false);
   if (schur.info() != Eigen::Success) return {};
   const Eigen::MatrixXd& form = schur.matrixT();
