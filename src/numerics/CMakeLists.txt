@@ -14,8 +14,8 @@ etasweep_module(discrete_laws
   PRIVATE etasweep_core etasweep_highway etasweep_simd etasweep_linear_solver Boost::headers)
 
 etasweep_module(dynamics
-  SOURCES backward_differences.cpp branch.cpp continuation.cpp equilibrium.cpp linear_algebra.cpp newton.cpp ode.cpp
-          ode_system.cpp rising_sequence.cpp step_trend.cpp
+  SOURCES backward_differences.cpp branch.cpp continuation.cpp equilibrium.cpp linear_algebra.cpp newton.cpp
+          norms.cpp ode.cpp ode_system.cpp rising_sequence.cpp step_trend.cpp
   PUBLIC etasweep_core etasweep_linear_solver
   PRIVATE Eigen3::Eigen)
 # The matrices are small, and Eigen takes far longer to compile at -O3.

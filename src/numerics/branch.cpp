@@ -6,6 +6,7 @@
 #include "core/parameter.hpp"
 #include "numerics/linear_algebra.hpp"
 #include "numerics/newton.hpp"
+#include "numerics/norms.hpp"
 
 namespace etasweep::continuation {
 

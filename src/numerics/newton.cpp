@@ -6,6 +6,7 @@
 
 #include "core/parameter.hpp"
 #include "numerics/linear_solver.hpp"
+#include "numerics/norms.hpp"
 
 namespace etasweep {
 namespace {
@@ -35,21 +36,6 @@ void update_jacobian(Matrix& jacobian, const std::vector<double>& step, const st
 }
 
 }  // namespace
-
-double largest_magnitude(std::span<const double> values) {
-  double largest = 0;
-  for (const double value : values) {
-    if (std::isnan(value)) return value;
-    largest = std::max(largest, std::abs(value));
-  }
-  return largest;
-}
-
-double relative_distance(const std::vector<double>& a, const std::vector<double>& b) {
-  std::vector<double> distances(a.size());
-  for (std::size_t i = 0; i < a.size(); ++i) distances[i] = (a[i] - b[i]) / (1 + std::abs(b[i]));
-  return largest_magnitude(distances);
-}
 
 double neutral_rate(const Matrix& jacobian) {
   return std::max(1e-6 * largest_magnitude(jacobian.values()), standstill);

@@ -6,12 +6,6 @@
 
 namespace etasweep {
 
-/// NaN if any value is.
-double largest_magnitude(std::span<const double> values);
-
-/// The largest |a_i − b_i|/(1 + |b_i|); NaN if any is.
-double relative_distance(const std::vector<double>& a, const std::vector<double>& b);
-
 /// A neutral direction shows as a rate up to this, which is the error of a Jacobian from differences.
 double neutral_rate(const Matrix& jacobian);
 

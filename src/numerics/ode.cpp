@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "numerics/newton.hpp"
+#include "numerics/norms.hpp"
 
 namespace etasweep {
 namespace {

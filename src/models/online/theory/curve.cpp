@@ -5,7 +5,7 @@
 #include "models/online/theory/flow.hpp"
 #include "models/online/theory/scope.hpp"
 #include "models/online/theory/theory.hpp"
-#include "numerics/newton.hpp"
+#include "numerics/norms.hpp"
 
 namespace etasweep::online {
 namespace {

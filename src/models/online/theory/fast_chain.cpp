@@ -6,7 +6,7 @@
 
 #include "models/online/theory/example_atoms.hpp"
 #include "models/online/theory/fast_variables.hpp"
-#include "numerics/newton.hpp"
+#include "numerics/norms.hpp"
 #include "numerics/transfer_operator.hpp"
 
 namespace etasweep::online {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "numerics/newton.hpp"
+#include "numerics/norms.hpp"
 
 namespace etasweep::online {
 namespace {

@@ -7,6 +7,7 @@
 #include "numerics/continuation.hpp"
 #include "numerics/linear_algebra.hpp"
 #include "numerics/newton.hpp"
+#include "numerics/norms.hpp"
 #include "numerics/semidefinite.hpp"
 
 namespace etasweep::online {

@@ -6,7 +6,7 @@
 #include "core/error.hpp"
 #include "models/online/theory/cost.hpp"
 #include "models/online/theory/scope.hpp"
-#include "numerics/newton.hpp"
+#include "numerics/norms.hpp"
 #include "numerics/polynomial_fit.hpp"
 #include "numerics/semidefinite.hpp"
 

@@ -11,7 +11,7 @@
 #include "models/online/theory/joint_closure.hpp"
 #include "models/online/theory/scope.hpp"
 #include "numerics/equilibrium.hpp"
-#include "numerics/newton.hpp"
+#include "numerics/norms.hpp"
 
 namespace etasweep::online {
 namespace {

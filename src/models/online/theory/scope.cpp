@@ -7,7 +7,7 @@
 
 #include "models/online/check.hpp"
 #include "models/online/theory/field_averages.hpp"
-#include "numerics/newton.hpp"
+#include "numerics/norms.hpp"
 
 namespace etasweep::online {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "models/online/theory/nested_average.hpp"
 #include "numerics/linear_algebra.hpp"
-#include "numerics/newton.hpp"
 #include "numerics/normal_sample.hpp"
+#include "numerics/norms.hpp"
 #include "numerics/semidefinite.hpp"
 
 namespace etasweep::online {

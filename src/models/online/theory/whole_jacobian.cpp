@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "numerics/newton.hpp"
+#include "numerics/norms.hpp"
 
 namespace etasweep::online {
 
