@@ -46,6 +46,12 @@ Matrix operator*(const Matrix& a, const Matrix& b) {
   return product;
 }
 
+Matrix combined(double first_factor, Matrix first, double second_factor, const Matrix& second) {
+  for (std::size_t j = 0; j < first.values().size(); ++j)
+    first.values()[j] = first_factor * first.values()[j] + second_factor * second.values()[j];
+  return first;
+}
+
 Matrix transposed(const Matrix& matrix) {
   Matrix result(matrix.columns(), matrix.rows());
   for (std::size_t i = 0; i < matrix.rows(); ++i) {

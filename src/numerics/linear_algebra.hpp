@@ -7,6 +7,7 @@
 namespace etasweep {
 
 Matrix operator*(const Matrix& a, const Matrix& b);
+Matrix combined(double first_factor, Matrix first, double second_factor, const Matrix& second);
 Matrix transposed(const Matrix& matrix);
 
 struct SymmetricSpectrum {

@@ -6,6 +6,7 @@
 #include "core/error.hpp"
 #include "models/online/theory/cost.hpp"
 #include "models/online/theory/scope.hpp"
+#include "numerics/linear_algebra.hpp"
 #include "numerics/norms.hpp"
 #include "numerics/polynomial_fit.hpp"
 #include "numerics/semidefinite.hpp"
@@ -49,10 +50,6 @@ double fastest_rate(const Setup& setup) {
                                  ? std::max({factor * setup.eta, setup.eta_w, factor * setup.eta_bias})
                                  : factor * setup.eta;
   return of_one_unit * std::max(1.0, static_cast<double>(setup.whole_K) / 8);
-}
-
-void add_to(Matrix& sum, double factor, const Matrix& term) {
-  for (std::size_t j = 0; j < term.values().size(); ++j) sum.values()[j] += factor * term.values()[j];
 }
 
 }  // namespace
@@ -164,7 +161,7 @@ void Flow::load(std::span<const double> y) {
 }
 
 void Flow::repair(double margin) {
-  if (repairs_) add_to(state_.Q, 1, repair_(state_, margin));
+  if (repairs_) state_.Q = combined(1, state_.Q, 1, repair_(state_, margin));
 }
 
 double Flow::longest_unit() const {
@@ -270,9 +267,9 @@ bool Flow::Continued::derivative(double time, std::span<const double> y, std::sp
   const Matrix excess = goes_on ? Matrix() : flow_.repair_(flow_.state_, resolved_margin);
   if (!(largest_magnitude(excess.values()) > 0)) return flow_.slope_of_state(time, y, false, slope);
   std::vector<double> within(slope.size());
-  add_to(flow_.state_.Q, 2, excess);
+  flow_.state_.Q = combined(1, flow_.state_.Q, 2, excess);
   if (!flow_.slope_of_state(time, y, false, within)) return false;
-  add_to(flow_.state_.Q, -1, excess);
+  flow_.state_.Q = combined(1, flow_.state_.Q, -1, excess);
   if (!flow_.slope_of_state(time, y, false, slope)) return false;
   for (std::size_t j = 0; j < slope.size(); ++j) slope[j] += slope[j] - within[j];
   return true;

@@ -39,12 +39,6 @@ std::size_t place_of_pair(std::size_t one, std::size_t other, bool same_unit) {
   return std::max(one, other) * (std::max(one, other) + 1) + 2 * std::min(one, other) + (same_unit ? 0 : 1);
 }
 
-Matrix combined(double first_factor, Matrix first, double second_factor, const Matrix& second) {
-  for (std::size_t j = 0; j < first.values().size(); ++j)
-    first.values()[j] = first_factor * first.values()[j] + second_factor * second.values()[j];
-  return first;
-}
-
 /// A⁻¹ B.
 Matrix divided(const Matrix& A, const Matrix& B) {
   const LinearSolver solver(A);
