@@ -23,7 +23,7 @@ std::vector<Parameter> network_parameters() {
        .bounds = {.min = 1, .max = 10000},
        .default_value = 1,
        .notation = {.label = "depth", .symbol = "L"}},
-      activation_parameter("activation", "activation function of the hidden units", "tanh"),
+      activation_parameter("activation", "activation function of the hidden units, other than sign", "tanh"),
       {.name = "scaling",
        .description = "exponent s with which the output is divided by K^(s/2)",
        .bounds = {.min = 0, .max = 1},

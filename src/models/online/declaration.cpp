@@ -74,7 +74,7 @@ std::vector<Parameter> online_parameters() {
        .type = ParameterType::integer,
        .bounds = unit_count,
        .default_from = "K"},
-      activation_parameter("activation", "activation function of the student"),
+      activation_parameter("activation", "activation function of the student, other than sign"),
       real_parameter("T", "overlaps of the teacher's units", positive, 1, NetworkShape::matrix),
       real_parameter("v", "second-layer weights of the teacher", {}, 1, NetworkShape::vector),
       real_parameter("phi", "biases of the teacher", {}, 0, NetworkShape::vector),
