@@ -91,7 +91,12 @@ bool Equilibrium::follow(std::span<const double> setting) {
   const std::vector<double> guess = predicted();
   if (guess != last && relative_distance(guess, last) < reach && solve(guess, jacobian_, reach / 4))
     return true;
-  return solve(last, jacobian_, reach);
+  if (solve(last, jacobian_, reach)) return true;
+  // Along a narrow valley the kept Jacobian may be too old, even for a point that the flow has passed.
+  const std::vector<double>& start = relative_distance(guess, last) < 1 ? guess : last;
+  residual_.resize(start.size());
+  return flow_.continued().derivative(0, start, residual_) &&
+         solve(start, jacobian_of(flow_.continued(), 0, start, residual_), reach / 4);
 }
 
 /// The Jacobian changes about as much as its arguments do.

@@ -137,6 +137,18 @@ TEST_CASE("an equilibrium is the one that the flow reaches, and is lost at its f
   CHECK(Equilibrium(runaway, {}, {}).find({0}) == Equilibrium::Outcome::none);
 }
 
+TEST_CASE("an equilibrium is followed though its Jacobian has changed beyond recognition") {
+  double stiffness = 1e-6;
+  double root = 0;
+  Equations spring([&](double, auto x) { return State{stiffness * (root - x[0])}; });
+  Equilibrium equilibrium(spring, {}, {});
+  REQUIRE(equilibrium.find({0.1}) == Equilibrium::Outcome::stable);
+  stiffness = 1;
+  root = 0.01;
+  REQUIRE(equilibrium.follow());
+  CHECK_THAT(equilibrium.point()[0], WithinAbs(0.01, 1e-14));
+}
+
 TEST_CASE("a search that runs out of evaluations says so") {
   Equations endless([](double, auto x) { return State{x[1], -x[0]}; });
   Equilibrium equilibrium(endless, {}, {.evaluations = 1000});
