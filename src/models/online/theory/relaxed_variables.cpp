@@ -165,6 +165,16 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     return has_sent;
   }
 
+  /// What moves a saturated bias is mere rounding, which Newton's method would magnify.
+  void hold_saturated_biases(StepMoments& step) {
+    for (std::size_t j = 0; j < count_; ++j) {
+      if (is_weight(j) || std::abs(mean(j)) < saturated_bias / 2) continue;
+      step.mean[j] = fastest_rate_ * (std::copysign(saturated_bias, mean(j)) - mean(j));
+      for (std::size_t k = 0; fluctuates_ && k < count_; ++k)
+        step.covariance_change(std::max(j, k), std::min(j, k)) = -fastest_rate_ * covariance_(j, k);
+    }
+  }
+
   /// Rounding makes the far end of a drift noisy and dear, so a saturated bias that still creeps outwards is
   /// not followed there.
   Equilibrium::Outcome relax(std::vector<double> unknowns) {
@@ -226,7 +236,8 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     for (std::size_t j = 0; j < count_; ++j) {
       if (covariance_(j, j) > runaway_variance) return false;
     }
-    const StepMoments step = joint_ ? joint_->step_moments(state_, covariance_) : separate_step_moments();
+    StepMoments step = joint_ ? joint_->step_moments(state_, covariance_) : separate_step_moments();
+    hold_saturated_biases(step);
     std::copy(step.mean.begin(), step.mean.end(), slope.begin());
     coefficients_from_covariance(step.covariance_change, slope.subspan(count_));
     for (double& rate : slope) rate /= fastest_rate_;

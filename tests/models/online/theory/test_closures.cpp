@@ -167,6 +167,19 @@ TEST_CASE("the biases of linear units stay alike while their w change") {
     CHECK_THAT(curve.of("w")[time] * curve.of("bias")[time], WithinAbs(0.13, 1e-4));
 }
 
+TEST_CASE("a curve goes on after one of its biases has drifted off") {
+  // Runs at N = 10⁵ have eg = 0.080(1).
+  const Values curve = fast_curve({{"K", "2"},
+                                   {"activation", "relu"},
+                                   {"eta", "0.79"},
+                                   {"eta_bias", "0.13"},
+                                   {"phi", "0.6"},
+                                   {"R0", "0.03"}},
+                                  {5, 10, 15, 20, 40, 50});
+  CHECK_THAT(last_of(curve, "eg"), WithinAbs(0.080, 2e-3));
+  CHECK_THAT(notes_of(curve), !ContainsSubstring("folds"));
+}
+
 TEST_CASE("a bias that lingers at a saturated unit is noted") {
   const Values curve =
       fast_curve({{"K", "2"}, {"activation", "log(1 + exp(x))"}, {"eta_bias", "1.6"}, {"phi", "0.35"}}, {0});
