@@ -1,6 +1,7 @@
 etasweep_module(online_theory
   SOURCES
     centred_erf.cpp
+    chain_steps.cpp
     cost.cpp
     curve.cpp
     example_atoms.cpp
@@ -35,5 +36,5 @@ etasweep_module(online_theory
 target_compile_options(etasweep_online_theory PRIVATE $<$<CONFIG:Release>:-O2 -fno-tree-vectorize>)
 # These run over the points of a rule.
 set_source_files_properties(
-  fast_chain.cpp field_averages.cpp given_fields.cpp nested_examples.cpp sampled_examples.cpp series_rows.cpp
+  chain_steps.cpp field_averages.cpp given_fields.cpp nested_examples.cpp sampled_examples.cpp series_rows.cpp
   PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3;-ftree-vectorize>")

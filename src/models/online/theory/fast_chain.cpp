@@ -4,9 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "models/online/theory/example_atoms.hpp"
+#include "models/online/theory/chain_steps.hpp"
 #include "models/online/theory/fast_variables.hpp"
-#include "numerics/norms.hpp"
 #include "numerics/transfer_operator.hpp"
 
 namespace etasweep::online {
@@ -19,14 +18,12 @@ struct ChainAccuracy {
   double edge_mass;     ///< The most on the two outer nodes of an axis.
   double reach;         ///< The standard deviations beyond which the weights are only ringing.
   double least_slopes;  ///< The ⟨g′²⟩ at which a unit is saturated.
-  double fineness;      ///< Of the rule over the student's fields.
-  double least_weight;  ///< Of its nodes.
-  std::size_t labels;
+  ChainSteps::Accuracy atoms;
   double tolerance;  ///< For the curve.
 };
 
-constexpr ChainAccuracy on_a_line{0.125, 41, 161, 1e-8, 40, 1e-13, 1.3, 1e-14, 6, 1e-7};
-constexpr ChainAccuracy in_a_plane{0.33, 17, 33, 1e-5, 10, 1e-6, 0.5, 1e-6, 4, 1e-5};
+constexpr ChainAccuracy on_a_line{0.125, 41, 161, 1e-8, 40, 1e-13, {1.3, 1e-14, 6}, 1e-7};
+constexpr ChainAccuracy in_a_plane{0.33, 17, 33, 1e-5, 10, 1e-6, {0.5, 1e-6, 4}, 1e-5};
 
 constexpr double widest_axis = 60;
 
@@ -48,13 +45,6 @@ void drop_ringing(Iterator peak, Iterator end) {
   if (rest < confining_mass) std::fill(first, end, 0);
 }
 
-/// The distance over which a bias matters. Units with straight sides have no scale but their length.
-double scale_of_bias(const Setup& setup) {
-  const Activation& g = *setup.activation->function;
-  if (g.core == 0 || setup.activation->homogeneity > 0) return std::sqrt(largest_magnitude(setup.T.values()));
-  return g.bandwidth > 32 ? 16 / g.bandwidth : 1;
-}
-
 class FastChain final : public FastVariables {
  public:
   FastChain(const Setup& setup, StopToken stop)
@@ -63,28 +53,21 @@ class FastChain final : public FastVariables {
         K_(setup.K),
         count_(setup.trains_w() ? 2 : setup.K),
         accuracy_(count_ == 1 ? on_a_line : in_a_plane),
-        bias_scale_(scale_of_bias(setup)),
         symmetry_(setup.K + setup.M),
         forces_(setup, symmetry_, stop),
-        atoms_(setup, accuracy_.labels) {}
+        steps_(setup, accuracy_.atoms) {}
 
   bool start(const OrderParameters& state) override {
-    state_ = state;
+    steps_.state = state;
     for (std::size_t d = 0; d < count_; ++d)
-      kept_[d] = axis_between(d, variable(d) - scale_of(d) / 2, variable(d) + scale_of(d) / 2);
+      kept_[d] = axis_between(d, steps_.variable(d) - steps_.scale_of(d) / 2,
+                              steps_.variable(d) + steps_.scale_of(d) / 2);
     return settle(state) && keep() && settle(state);
   }
 
   bool settle(const OrderParameters& state) override {
-    state_ = state;
+    steps_.set_state(state);
     grid_ = kept_;
-    fields_ = joint_fields(setup_, state);
-    const Activation& g = *setup_.activation->function;
-    atoms_follow_bias_ = K_ == 1 && (!g.kinks.empty() || g.bandwidth * std::sqrt(state.Q(0, 0)) > 60);
-    if (!atoms_follow_bias_) {
-      std::fill_n(fields_.mean.begin(), K_, 0);
-      atoms_.place(fields_, accuracy_.fineness, accuracy_.least_weight);
-    }
     is_confined_ = stays_confined_;
     ChainGrid tightest;
     double least_leak = confining_mass;
@@ -120,19 +103,19 @@ class FastChain final : public FastVariables {
   }
 
   const Forces& forces() override { return forces_; }
-  const OrderParameters& point() const override { return state_; }
+  const OrderParameters& point() const override { return steps_.state; }
 
   Observation observe() override {
     std::array<double, 2> variances{};
     bool has_drifted = false;
     for (std::size_t d = 0; d < count_; ++d) {
       const double side = drift_of(d);
-      variable(d) = side == 0 ? law_.means[d] : side * infinity;
+      steps_.variable(d) = side == 0 ? law_.means[d] : side * infinity;
       variances[d] = side == 0 ? std::max(law_.variances[d], 0.0) : infinity;
       has_drifted = has_drifted || side != 0;
     }
-    Observation seen{state_, std::max(eg_, 0.0), is_weight(0) ? variances[0] : 0,
-                     variances[is_weight(0) ? 1 : 0]};
+    Observation seen{steps_.state, std::max(eg_, 0.0), steps_.is_weight(0) ? variances[0] : 0,
+                     variances[steps_.is_weight(0) ? 1 : 0]};
     if (has_drifted) {
       seen.caveats.push_back(notes::drifted);
       if (K_ == 2) seen.caveats.push_back(notes::wells);  // Either unit may be the one.
@@ -158,27 +141,23 @@ class FastChain final : public FastVariables {
 
  private:
   bool has_wells() const {
-    const double rate = setup_.trains_w() ? std::min(setup_.eta_w, setup_.eta_bias)
-                                          : setup_.eta_bias * std::min(1.0, state_.w[0] * state_.w[0]);
+    const double rate = setup_.trains_w()
+                            ? std::min(setup_.eta_w, setup_.eta_bias)
+                            : setup_.eta_bias * std::min(1.0, steps_.state.w[0] * steps_.state.w[0]);
     return count_ == 2 && law_.memory * rate > memory_of_wells;
   }
 
-  bool is_weight(std::size_t d) const { return setup_.trains_w() && d == 0; }
-  std::size_t unit_of(std::size_t d) const { return K_ == 1 ? 0 : d; }
-  double& variable(std::size_t d) { return is_weight(d) ? state_.w[0] : state_.bias[unit_of(d)]; }
-
-  double scale_of(std::size_t d) const { return is_weight(d) ? 1 : bias_scale_; }
-
   GridAxis axis_between(std::size_t d, double from, double to) const {
     const auto wanted =
-        static_cast<std::size_t>(std::ceil((to - from) / (scale_of(d) * accuracy_.spacing))) + 1;
+        static_cast<std::size_t>(std::ceil((to - from) / (steps_.scale_of(d) * accuracy_.spacing))) + 1;
     return {from, to, std::clamp(wanted, accuracy_.least_nodes, accuracy_.most_nodes)};
   }
 
   bool is_saturated_at(std::size_t d, double bias) const {
     const Activation& g = *setup_.activation->function;
-    const double Q = state_.Q(unit_of(d), unit_of(d));
-    return !is_weight(d) && pair_averages(g, g, {bias, bias, Q, Q, Q}).slope_slope < accuracy_.least_slopes;
+    const double Q = steps_.state.Q(steps_.unit_of(d), steps_.unit_of(d));
+    return !steps_.is_weight(d) &&
+           pair_averages(g, g, {bias, bias, Q, Q, Q}).slope_slope < accuracy_.least_slopes;
   }
 
   double reach_of(std::size_t d) const { return accuracy_.reach * std::sqrt(std::abs(law_.variances[d])); }
@@ -205,7 +184,7 @@ class FastChain final : public FastVariables {
 
   bool is_too_wide() const {
     return std::ranges::any_of(std::array{0U, 1U}, [&](std::size_t d) {
-      return grid_[d].to - grid_[d].from > widest_axis * scale_of(d);
+      return grid_[d].to - grid_[d].from > widest_axis * steps_.scale_of(d);
     });
   }
 
@@ -219,9 +198,10 @@ class FastChain final : public FastVariables {
         if (edge_mass(d, upper) <= accuracy_.edge_mass || is_saturated_at(d, edge)) return 0.0;
         if (slightly) return 3 * axis.spacing();
         const double half = (axis.to - axis.from) / 2;
-        return is_weight(d) || setup_.activation->function->growth > 0
+        return steps_.is_weight(d) || setup_.activation->function->growth > 0
                    ? half
-                   : std::min(half, bias_scale_ + std::sqrt(state_.Q(unit_of(d), unit_of(d))) / 2);
+                   : std::min(half, steps_.scale_of(d) +
+                                        std::sqrt(steps_.state.Q(steps_.unit_of(d), steps_.unit_of(d))) / 2);
       };
       const double below = growth(false, axis.from);
       const double above = growth(true, axis.to);
@@ -252,8 +232,9 @@ class FastChain final : public FastVariables {
           from, to, [&](double each) { return (sum += std::abs(each)) > accuracy_.edge_mass / 4; });
       return static_cast<double>(end - from) * axis.spacing();
     };
-    const double output = std::pow(bias_scale_, setup_.activation->function->growth);
-    const double room = scale_of(d) * std::clamp(10 * std::sqrt(std::max(eg_, 0.0)) / output, 0.1, 1.0);
+    const double output = std::pow(steps_.scale_of(count_ - 1), setup_.activation->function->growth);
+    const double room =
+        steps_.scale_of(d) * std::clamp(10 * std::sqrt(std::max(eg_, 0.0)) / output, 0.1, 1.0);
     const double width = axis.to - axis.from;
     const double margin = std::max(3 * axis.spacing(), 0.06 * width);
     const auto moved = [&](double edge, double wanted) {
@@ -269,85 +250,15 @@ class FastChain final : public FastVariables {
                         moved(axis.to, mean + extent(axis.to - mean - tail(mass.rbegin(), mass.rend()))));
   }
 
-  /// The error, less its fluctuation with the label, and the units' outputs and slopes at each atom.
-  void find_outputs() {
-    const std::size_t size = atoms_.size();
-    misses_ = atoms_.label_means;
-    for (std::size_t i = 0; i < K_; ++i) {
-      outputs_[i].resize(size);
-      slopes_[i].resize(size);
-      const double bias = state_.bias[i];
-      const double w = state_.w[i];
-      std::ranges::transform(atoms_.means.view()[i], outputs_[i].begin(),
-                             [bias](double x) { return x + bias; });
-      setup_.activation->function->apply(outputs_[i], outputs_[i].data(), slopes_[i].data());
-      for (std::size_t j = 0; j < size; ++j) {
-        misses_[j] -= w * outputs_[i][j];
-        slopes_[i][j] *= w;
-      }
-    }
-  }
-
-  void set_steps(TransferOperator& chain, std::size_t node) {
-    const std::size_t size = atoms_.size();
-    for (std::size_t d = 0; d < count_; ++d) {
-      steps_[d].resize(atoms_.labels.values().size());
-      const double rate = is_weight(d) ? setup_.eta_w : setup_.eta_bias;
-      const double decay = is_weight(d) ? setup_.weight_decay_w * state_.w[0] : 0;
-      const double* const gains = is_weight(d) ? outputs_[0].data() : slopes_[unit_of(d)].data();
-      for (std::size_t q = 0; q < atoms_.labels.rows(); ++q) {
-        const double* const labels = &atoms_.labels(q, 0);
-        double* const steps = &steps_[d][q * size];
-        for (std::size_t j = 0; j < size; ++j)
-          steps[j] = rate * (gains[j] * (labels[j] - atoms_.label_means[j] + misses_[j]) - decay);
-      }
-    }
-    chain.set_steps(node, {atoms_.probabilities.values(), {steps_[0].data(), steps_[1].data()}});
-  }
-
-  /// Writes eg, and then for each unit its pull and its row of the diffusion.
-  void write_averages(double* averages) {
-    const std::size_t size = atoms_.size();
-    const double* const weights = atoms_.weights().data();
-    squares_.resize(size);
-    weighted_.resize(size);
-    errors_.resize(size);
-    for (std::size_t j = 0; j < size; ++j) squares_[j] = misses_[j] * misses_[j] + atoms_.label_variances[j];
-    *averages++ = std::transform_reduce(squares_.begin(), squares_.end(), weights, 0.0) / 2;
-    for (double& square : squares_) square += setup_.noise * setup_.noise;
-    const auto multiply = [](std::span<const double> first, const double* second,
-                             std::vector<double>& product) {
-      std::transform(first.begin(), first.end(), second, product.begin(), std::multiplies<>());
-    };
-    const auto sum_with = [](const std::vector<double>& first, std::span<const double> second) {
-      return std::transform_reduce(first.begin(), first.end(), second.begin(), 0.0);
-    };
-    for (std::size_t i = 0; i < K_; ++i) {
-      multiply(slopes_[i], weights, weighted_);
-      multiply(weighted_, misses_.data(), errors_);
-      for (std::size_t a = 0; a < atoms_.means.rows(); ++a) {
-        *averages++ = sum_with(errors_, atoms_.means.view()[a]) +
-                      (a < K_ ? 0 : sum_with(weighted_, atoms_.covariances.view()[a - K_]));
-      }
-      multiply(weighted_, squares_.data(), errors_);
-      for (std::size_t k = 0; k < K_; ++k) *averages++ = sum_with(errors_, slopes_[k]);
-    }
-  }
-
   void solve() {
     TransferOperator chain(grid_);
-    Matrix averages(grid_[0].size * grid_[1].size, 1 + K_ * (2 * K_ + setup_.M));
+    Matrix averages(grid_[0].size * grid_[1].size, steps_.average_count());
     for (std::size_t node = 0; node < averages.rows(); ++node) {
       stop_.poll();
-      variable(0) = grid_[0].at(node % grid_[0].size);
-      if (count_ == 2) variable(1) = grid_[1].at(node / grid_[0].size);
-      if (atoms_follow_bias_ && (node == 0 || fields_.mean[0] != state_.bias[0])) {
-        fields_.mean[0] = state_.bias[0];
-        atoms_.place(fields_, 0.7, accuracy_.least_weight);
-      }
-      find_outputs();
-      set_steps(chain, node);
-      write_averages(&averages(node, 0));
+      steps_.variable(0) = grid_[0].at(node % grid_[0].size);
+      if (count_ == 2) steps_.variable(1) = grid_[1].at(node / grid_[0].size);
+      chain.set_steps(node, steps_.steps());
+      steps_.write_averages(&averages(node, 0));
     }
     law_ = chain.solve();
     for (std::vector<double>& mass : law_.marginals) {
@@ -355,20 +266,8 @@ class FastChain final : public FastVariables {
       drop_ringing(peak, mass.end());
       drop_ringing(std::make_reverse_iterator(peak), mass.rend());
     }
-    std::size_t column = 0;
-    const auto next_mean = [&] {
-      double sum = 0;
-      for (std::size_t node = 0; node < averages.rows(); ++node)
-        sum += law_.weights[node] * averages(node, column);
-      ++column;
-      return sum;
-    };
-    for (std::size_t d = 0; d < count_; ++d) variable(d) = law_.means[d];
-    eg_ = next_mean();
-    for (std::size_t i = 0; i < K_; ++i) {
-      std::ranges::generate(forces_.pull.view()[i], next_mean);
-      std::ranges::generate(forces_.diffusion.view()[i], next_mean);
-    }
+    for (std::size_t d = 0; d < count_; ++d) steps_.variable(d) = law_.means[d];
+    eg_ = ChainSteps::weigh(averages, law_.weights, forces_);
   }
 
   const Setup& setup_;
@@ -376,25 +275,17 @@ class FastChain final : public FastVariables {
   std::size_t K_;
   std::size_t count_;
   ChainAccuracy accuracy_;
-  double bias_scale_;
   Symmetry symmetry_;
   Forces forces_;
-  ExampleAtoms atoms_;
-  bool atoms_follow_bias_ = false;
+  ChainSteps steps_;
 
   ChainGrid kept_;  ///< Where each `settle` begins.
   std::array<double, 2> fitted_means_{}, fitted_variances_{};
   bool stays_confined_ = false;
   ChainGrid grid_;
   bool is_confined_ = false;
-  OrderParameters state_;
-  Fields fields_;
   StationaryLaw law_;
   double eg_ = 0;
-
-  // At one node, for each atom.
-  std::vector<double> misses_, squares_, weighted_, errors_;
-  std::array<std::vector<double>, 2> outputs_, slopes_, steps_;  ///< The slopes include w.
 };
 
 }  // namespace
