@@ -115,6 +115,7 @@ bool Equilibrium::keep() {
     if (rates.empty() || !(rates.front() <= neutral)) return false;
     const auto slowest = std::ranges::find_if(rates, [&](double rate) { return rate < -0.01 * neutral; });
     has_neutral_mode_ = slowest != rates.begin();
+    slowest_rate_ = slowest == rates.end() ? 0 : -*slowest;
     margin_ = slowest == rates.end() ? 0 : *slowest / rates.back();
     checked_ = {setting_, x_};
     jacobian_ = std::move(jacobian);

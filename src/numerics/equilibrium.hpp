@@ -42,6 +42,9 @@ class Equilibrium {
 
   const std::vector<double>& point() const { return x_; }
 
+  /// The least rate of decay that is not neutral, near the point that was last kept; 0 if there is none.
+  double slowest_rate() const { return slowest_rate_; }
+
   /// Whether the latest search ended for want of evaluations.
   bool is_spent() const { return is_spent_; }
 
@@ -70,7 +73,8 @@ class Equilibrium {
   Root checked_;            ///< Where the Jacobian was last taken.
   Matrix jacobian_;
   bool has_neutral_mode_ = false;
-  double margin_ = 0;  ///< The least rate of decay there, over the largest.
+  double slowest_rate_ = 0;
+  double margin_ = 0;  ///< That, over the largest rate.
 };
 
 }  // namespace etasweep

@@ -15,6 +15,7 @@ etasweep_module(online_theory
     given_fields.cpp
     joint_closure.cpp
     monomial.cpp
+    narrow_law.cpp
     nested_average.cpp
     nested_examples.cpp
     plateau.cpp

@@ -7,16 +7,13 @@
 #include "numerics/norms.hpp"
 
 namespace etasweep::online {
-namespace {
 
-/// Units with straight sides have no scale but their length.
+// Units with straight sides have no scale but their length.
 double scale_of_bias(const Setup& setup) {
   const Activation& g = *setup.activation->function;
   if (g.core == 0 || setup.activation->homogeneity > 0) return std::sqrt(largest_magnitude(setup.T.values()));
   return g.bandwidth > 32 ? 16 / g.bandwidth : 1;
 }
-
-}  // namespace
 
 ChainSteps::ChainSteps(const Setup& setup, Accuracy accuracy)
     : setup_(setup), accuracy_(accuracy), bias_scale_(scale_of_bias(setup)), atoms_(setup, accuracy.labels) {}

@@ -8,6 +8,9 @@
 
 namespace etasweep::online {
 
+/// The distance over which a bias matters.
+double scale_of_bias(const Setup& setup);
+
 class ChainSteps {
  public:
   struct Accuracy {
@@ -23,7 +26,6 @@ class ChainSteps {
   std::size_t unit_of(std::size_t d) const { return setup_.K == 1 ? 0 : d; }
   double& variable(std::size_t d) { return is_weight(d) ? state.w[0] : state.bias[unit_of(d)]; }
 
-  /// The distance over which a variable matters.
   double scale_of(std::size_t d) const { return is_weight(d) ? 1 : bias_scale_; }
 
   void set_state(const OrderParameters& given);

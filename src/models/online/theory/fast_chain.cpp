@@ -78,8 +78,10 @@ class FastChain final : public FastVariables {
       is_confined_ = is_confined_ && leak < confining_mass && leak > accuracy_.edge_mass;
       if (leak < least_leak) std::tie(tightest, least_leak) = std::pair(grid_, leak);
       if (is_confined_) return true;
-      if (widen(attempt == 0 && fitted_variances_[0] != 0)) continue;
+      if (has_died() && least_leak >= confining_mass) return take_dead_limit();
+      if (!has_died() && widen(attempt == 0 && fitted_variances_[0] != 0)) continue;
       is_confined_ = leak > drifted_mass && least_leak < confining_mass;
+      if (!is_confined_ && is_widest_weight(0) && leak > accuracy_.edge_mass) break;
       if (!is_confined_) return true;
       grid_ = tightest;
       solve();
@@ -118,6 +120,8 @@ class FastChain final : public FastVariables {
                      variances[steps_.is_weight(0) ? 1 : 0]};
     if (has_drifted) {
       seen.caveats.push_back(notes::drifted);
+      if (has_died()) seen.mean.w[0] = seen.w_variance = not_a_number;
+      if (has_died()) seen.caveats.push_back(notes::dead);
       if (K_ == 2) seen.caveats.push_back(notes::wells);  // Either unit may be the one.
     } else if (is_confined_) {
       seen.caveats.push_back(notes::confined);
@@ -182,6 +186,27 @@ class FastChain final : public FastVariables {
     return largest;
   }
 
+  /// Whether the bias of a unit with a fast w has gone where its output vanishes. No width then holds that w.
+  bool has_died() const {
+    const double side = steps_.is_weight(0) ? drift_of(1) : 0;
+    return side != 0 && is_saturated_at(1, side > 0 ? grid_[1].to : grid_[1].from) &&
+           std::abs(setup_.activation->function->at(side * saturated_bias)[0]) < 1e-9;
+  }
+
+  bool take_dead_limit() {
+    steps_.variable(1) = drift_of(1) * saturated_bias;
+    Matrix averages(1, steps_.average_count());
+    steps_.steps();
+    steps_.write_averages(&averages(0, 0));
+    eg_ = ChainSteps::weigh(averages, std::array{1.0}, forces_);
+    return true;
+  }
+
+  /// Such an axis waits for the bias, which may yet end the matter.
+  bool is_widest_weight(std::size_t d) const {
+    return steps_.is_weight(d) && grid_[d].to - grid_[d].from > widest_axis / 2;
+  }
+
   bool is_too_wide() const {
     return std::ranges::any_of(std::array{0U, 1U}, [&](std::size_t d) {
       return grid_[d].to - grid_[d].from > widest_axis * steps_.scale_of(d);
@@ -196,6 +221,7 @@ class FastChain final : public FastVariables {
       const GridAxis axis = grid_[d];
       const auto growth = [&](bool upper, double edge) {
         if (edge_mass(d, upper) <= accuracy_.edge_mass || is_saturated_at(d, edge)) return 0.0;
+        if (is_widest_weight(d)) return 0.0;
         if (slightly) return 3 * axis.spacing();
         const double half = (axis.to - axis.from) / 2;
         return steps_.is_weight(d) || setup_.activation->function->growth > 0
@@ -290,7 +316,7 @@ class FastChain final : public FastVariables {
 
 }  // namespace
 
-std::unique_ptr<FastVariables> fast_chain(const Setup& setup, StopToken stop) {
+std::unique_ptr<FastVariables> law_on_grid(const Setup& setup, StopToken stop) {
   return std::make_unique<FastChain>(setup, stop);
 }
 

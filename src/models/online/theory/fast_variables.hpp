@@ -27,6 +27,13 @@ inline OrderParameters with_finite_biases(OrderParameters student) {
   return student;
 }
 
+/// R and Q in a row: all that the law depends on.
+inline std::vector<double> overlaps_of(const OrderParameters& state) {
+  std::vector<double> overlaps(state.R.values().begin(), state.R.values().end());
+  overlaps.insert(overlaps.end(), state.Q.values().begin(), state.Q.values().end());
+  return overlaps;
+}
+
 class FastVariables {
  public:
   virtual ~FastVariables() = default;
@@ -73,6 +80,9 @@ std::unique_ptr<FastVariables> fluctuating_weights(const Setup& setup, const Sym
 
 /// The exact law under scaling 0 of one bias, two biases, or a bias and its w.
 std::unique_ptr<FastVariables> fast_chain(const Setup& setup, StopToken stop);
+
+/// The same by a transfer operator, however narrow the law is.
+std::unique_ptr<FastVariables> law_on_grid(const Setup& setup, StopToken stop);
 
 /// For the other cases, where the law is the root of a nonlinear equation: a point for scaling > 0, and a
 /// Gaussian for scaling 0.

@@ -40,6 +40,8 @@ inline constexpr Note idle_biases =
     "Only the sum of w times bias matters to linear units, so 'bias' of a single one is rough.";
 inline constexpr Note drifted =
     "A fast bias drifts off and saturates its unit. Theory gives that limit, in which the bias is infinite.";
+inline constexpr Note dead =
+    "The unit's output vanishes there, so its 'w' stays wherever chance has left it.";
 inline constexpr Note wells =
     "The fast variables have several wells that they seldom leave, so runs do not self-average.";
 inline constexpr Note confined =

@@ -83,9 +83,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
 
   bool settle(const OrderParameters& state) override {
     state_ = state;
-    std::vector<double> overlaps(state.R.values().begin(), state.R.values().end());
-    overlaps.insert(overlaps.end(), state.Q.values().begin(), state.Q.values().end());
-    return equilibrium_.follow(overlaps) || fail(notes::lost_branch);
+    return equilibrium_.follow(overlaps_of(state)) || fail(notes::lost_branch);
   }
 
   bool keep() override {

@@ -50,6 +50,43 @@ TEST_CASE("near the teacher, the exact law of two fast variables is the Gaussian
   CHECK_THAT(error("exact"), WithinRel(error("gaussian"), 1e-3));
 }
 
+TEST_CASE("a narrow law of two fast variables is that of the Gaussian closure") {
+  const Settings trained =
+      GENERATE(Settings{{"K", "2"}, {"eta_bias", "0.03"}}, Settings{{"eta_w", "0.01"}, {"eta_bias", "0.01"}},
+               Settings{{"eta_w", "0.1"}, {"eta_bias", "0.03"}, {"M", "2"}, {"phi", "0.5"}, {"R0", "0.5"}});
+  const auto curve = [&](const char* closure) {
+    Settings settings = trained;
+    settings.insert({{"phi", "1.5"}, {"R0", "0.9"}, {"closure", closure}});
+    return fast_curve(settings, {1});
+  };
+  const Values exact = curve("exact");
+  const Values gaussian = curve("gaussian");
+  CHECK(exact.notes().empty());
+  for (const char* name : {"eg", "bias", "bias_var"})
+    CHECK_THAT(last_of(exact, name), WithinRel(last_of(gaussian, name), 1e-3));
+}
+
+TEST_CASE("a unit with fast w stays in the well in which runs learn") {
+  // Runs at N = 50,000 have R = 0.7509(2).
+  const Values curve = fast_curve(
+      {{"M", "2"}, {"eta", "0.69"}, {"eta_w", "0.084"}, {"eta_bias", "0.4"}, {"phi", "0.65"}, {"R0", "0.42"}},
+      {5.8});
+  CHECK_THAT(last_of(curve, "R"), WithinAbs(0.7509, 3e-3));
+  CHECK_THAT(notes_of(curve), ContainsSubstring("barrier"));
+}
+
+TEST_CASE("a unit with fast w that dies leaves the teacher's output as the error") {
+  const Settings teacher = {{"activation", "gelu"}, {"phi", "0.6"}};
+  Settings settings = {{"eta_w", "0.13"}, {"eta_bias", "1.6"}, {"R0", "0.3"}};
+  settings.insert(teacher.begin(), teacher.end());
+  const Values dead = fast_curve(settings, {2});
+  Settings silent = {{"w0", "0"}};
+  silent.insert(teacher.begin(), teacher.end());
+  CHECK_THAT(last_of(dead, "eg"), WithinRel(last_of(fast_curve(silent, {0}), "eg"), 1e-4));
+  CHECK(last_of(dead, "bias") == -infinity);
+  CHECK(std::isnan(last_of(dead, "w")));
+}
+
 TEST_CASE("a bias and its w, far from the teacher, follow the runs") {
   const PointStudy study =
       online_study("curve", {{"eta", "0.6"}, {"scaling", "fast"}, {"phi", "0.3"}, {"R0", "0.8"}},
