@@ -19,6 +19,9 @@ class ExampleRule {
  public:
   virtual ~ExampleRule() = default;
 
+  /// False if units are too long for the rule.
+  virtual bool resolves(const OrderParameters& /*state*/) const { return true; }
+
   /// Fills the entries 2 to 4, which must have their sizes.
   virtual void integrate(const OrderParameters& state, ExampleMoments& moments) = 0;
 };

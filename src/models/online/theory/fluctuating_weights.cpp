@@ -25,6 +25,7 @@ class FluctuatingWeights final : public FastVariables {
   FluctuatingWeights(const Setup& setup, const Symmetry& symmetry, StopToken stop)
       : setup_(setup),
         symmetry_(symmetry),
+        stop_(stop),
         K_(setup.K),
         averages_(setup, symmetry, stop),
         forces_(setup, symmetry, stop),
@@ -37,9 +38,8 @@ class FluctuatingWeights final : public FastVariables {
     }
     if (!takes_exact_closure(setup)) return;
     const std::size_t fields = K_ + setup.M;
-    is_sampled_ = fields > max_nested_fields;
     samples_covariance_ = entries_.size() * fields * fields > 1000;
-    rule_ = is_sampled_ ? sampled_examples(setup, symmetry, stop) : nested_examples(setup, stop);
+    if (fields <= max_nested_fields) nested_ = nested_examples(setup, stop);
     equations_.emplace(setup, stop);
     for (unsigned p = 0; p < example_.size(); ++p) example_[p].assign(monomial_count(K_ + 1, 2 * p), 1);
   }
@@ -50,7 +50,7 @@ class FluctuatingWeights final : public FastVariables {
     if (!solve_mean()) return fail(notes::dependent_units);
     if (setup_.scaling > 0) return true;
     if (!samples_covariance_ && !solve_covariance()) return fail(notes::no_variance);
-    if (rule_) return solve_higher_moments();
+    if (equations_) return solve_higher_moments();
     close_as_gaussian();
     return true;
   }
@@ -76,15 +76,14 @@ class FluctuatingWeights final : public FastVariables {
                      .eg = forces_.error(fields_) + std::max(excess, 0.0),
                      .w_variance = std::max(covariance_(0, 0), 0.0)};
     if (is_sampled_) seen.caveats.push_back(notes::sampled);
-    if (!rule_ && setup_.scaling == 0) seen.caveats.push_back(notes::gaussian);
+    if (!equations_ && setup_.scaling == 0) seen.caveats.push_back(notes::gaussian);
     return seen;
   }
 
   double tolerance() const override {
-    if (!rule_ || K_ + setup_.M == 2) return 0;
+    if (!equations_ || K_ + setup_.M == 2) return 0;
     if (setup_.teacher_activation->function->jumps(0)) return 1e-5;  // Each point that crosses it is a step.
-    return is_sampled_ || setup_.activation->function->jumps(2) ||
-                   setup_.teacher_activation->function->jumps(2)
+    return !nested_ || setup_.activation->function->jumps(2) || setup_.teacher_activation->function->jumps(2)
                ? 1e-7
                : 1e-9;
   }
@@ -157,7 +156,9 @@ class FluctuatingWeights final : public FastVariables {
   }
 
   bool solve_higher_moments() {
-    rule_->integrate(state_, example_);
+    is_sampled_ = !nested_ || !nested_->resolves(state_);
+    if (is_sampled_ && !sampled_) sampled_ = sampled_examples(setup_, symmetry_, stop_);
+    (is_sampled_ ? sampled_ : nested_)->integrate(state_, example_);
     for (std::size_t i = 0; i < K_; ++i) {
       example_[1][(variable(i) * variable(K_)).rank()] = setup_.weight_decay_w * state_.w[i];
       for (std::size_t k = 0; k <= i; ++k)
@@ -197,6 +198,7 @@ class FluctuatingWeights final : public FastVariables {
 
   const Setup& setup_;
   const Symmetry& symmetry_;
+  StopToken stop_;
   std::size_t K_;
   std::vector<std::size_t> units_;       ///< The first of each kind.
   std::vector<Symmetry::Pair> entries_;  ///< Likewise, of the covariance.
@@ -204,7 +206,7 @@ class FluctuatingWeights final : public FastVariables {
   Forces forces_;
 
   // For the exact closure.
-  std::unique_ptr<ExampleRule> rule_;
+  std::unique_ptr<ExampleRule> nested_, sampled_;
   std::optional<MomentEquations> equations_;
   bool is_sampled_ = false;
   bool samples_covariance_ = false;  ///< Where its own averages would cost more than all the rest.

@@ -38,6 +38,17 @@ class NestedExamples final : public ExampleRule {
     }
   }
 
+  // A grid that is this much too coarse is about as good as quasi-random points.
+  bool resolves(const OrderParameters& state) const override {
+    if (count_ == 2) return true;
+    const Fields fields = joint_fields(setup_, state);
+    const Matrix root = triangular_root(fields.covariance);
+    for (std::size_t d = 0; d < count_; ++d) {
+      if (std::sqrt(spread(fields, root, d)) > 2 * resolutions[count_ - 3].max_band) return false;
+    }
+    return true;
+  }
+
   void integrate(const OrderParameters& state, ExampleMoments& moments) override {
     w_ = state.w;
     const Fields fields = joint_fields(setup_, state);
@@ -76,20 +87,26 @@ class NestedExamples final : public ExampleRule {
     double residual;
   };
 
+  /// The square of the factor by which the integrand widens the spectrum along one dimension.
+  double spread(const Fields& fields, const Matrix& root, std::size_t d) const {
+    double widest = 1;
+    for (std::size_t a = d; a < count_; ++a) {
+      const Activation& g = *setup_.form(a).function;
+      const double gain = root(a, d) * root(a, d);
+      widest = std::max(widest, 1 + (a < setup_.K ? 5 : 3) * std::pow(g.bandwidth / 11, 1.5) * gain);
+      if (g.jumps(2)) widest = std::max(widest, 1 + 8 * gain / (1e-300 + fields.covariance(a, a)));
+      widest = std::max(widest, g.growth);
+    }
+    return widest;
+  }
+
   /// It rises in steps, so that the grid seldom changes along a curve, and the equations of motion are smooth
   /// in between.
   double band(const Fields& fields, std::size_t d) const {
-    double spread = 1;
-    for (std::size_t a = d; a < count_; ++a) {
-      const Activation& g = *setup_.form(a).function;
-      const double gain = L_(a, d) * L_(a, d);
-      spread = std::max(spread, 1 + (a < setup_.K ? 5 : 3) * std::pow(g.bandwidth / 11, 1.5) * gain);
-      if (g.jumps(2)) spread = std::max(spread, 1 + 8 * gain / (1e-300 + fields.covariance(a, a)));
-      spread = std::max(spread, g.growth);
-    }
     const auto [sharpness, max_band] = resolutions[count_ - 3];
     return sharpness *
-           std::fmin(max_band, std::pow(1.2, std::ceil(std::log(spread) / (2 * std::log(1.2)) + 0.5)));
+           std::fmin(max_band,
+                     std::pow(1.2, std::ceil(std::log(spread(fields, L_, d)) / (2 * std::log(1.2)) + 0.5)));
   }
 
   void follow_kinks(std::size_t d, const Means& means) {

@@ -35,7 +35,7 @@ inline constexpr Note broken_symmetry =
 inline constexpr Note gaussian = "Theory takes the fast variables to be Gaussian, which is approximate.";
 inline constexpr Note sampled =
     "The higher moments of fast w come from quasi-random points, so theory has three or four digits, or "
-    "fewer with a steep polynomial.";
+    "fewer with long units or a steep polynomial.";
 inline constexpr Note idle_biases =
     "Only the sum of w times bias matters to linear units, so 'bias' of a single one is rough.";
 inline constexpr Note drifted =

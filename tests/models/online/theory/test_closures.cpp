@@ -236,6 +236,14 @@ TEST_CASE("wells that the grid cannot connect are weighed from the start", "[.sl
   CHECK_THAT(last_of(curve, "eg"), WithinAbs(0.424, 0.01));
 }
 
+TEST_CASE("units too long for nested quadrature take quasi-random points") {
+  // Runs at N = 200,000 have Q = 200.338(1).
+  const Values curve = fast_curve(
+      {{"K", "2"}, {"eta", "0.5"}, {"eta_w", "0.95"}, {"phi", "0"}, {"Q0", "200"}, {"R0", "4"}}, {5});
+  CHECK_THAT(last_of(curve, "Q"), WithinAbs(200.338, 0.01));
+  CHECK_THAT(notes_of(curve), ContainsSubstring("quasi-random"));
+}
+
 TEST_CASE("quasi-random points give the moments that nested quadrature gives") {
   // A teacher unit without weight changes nothing but the number of fields.
   const auto growth = [](const char* closure, std::uint64_t teachers) {
