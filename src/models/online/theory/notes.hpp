@@ -45,7 +45,7 @@ inline constexpr Note dead =
 inline constexpr Note wells =
     "The fast variables have several wells that they seldom leave, so runs do not self-average.";
 inline constexpr Note confined =
-    "A fast bias would saturate its unit for good, but only beyond a barrier. Theory keeps it before that, "
+    "A fast bias would drift off for good, but only beyond a barrier. Theory keeps it before that, "
     "but runs cross it once N is large enough.";
 inline constexpr Note lingers =
     "A fast bias lingers where its unit is saturated, and theory cuts its law off there. So theory is rough, "
