@@ -43,7 +43,7 @@ class NestedExamples final : public ExampleRule {
     if (count_ == 2) return true;
     const Fields fields = joint_fields(setup_, state);
     const Matrix root = triangular_root(fields.covariance);
-    for (std::size_t d = 0; d < count_; ++d) {
+    for (std::size_t d = 1; d < count_; ++d) {
       if (std::sqrt(spread(fields, root, d)) > 2 * resolutions[count_ - 3].max_band) return false;
     }
     return true;
@@ -61,6 +61,7 @@ class NestedExamples final : public ExampleRule {
           std::max(setup_.activation->function->growth, setup_.teacher_activation->function->growth);
       radius = resolutions.at(count_ - 3).sharpness + 1 + growth;
       for (std::size_t d = 0; d < count_; ++d) rules_[d].fit_evenly(band(fields, d), radius);
+      if (std::sqrt(spread(fields, L_, 0)) > resolutions[count_ - 3].max_band) follow_first_field(fields);
     }
     is_tabulated_ = count_ > 2 && tabulate_last_field(fields, radius);
     mass_ = 0;
@@ -107,6 +108,16 @@ class NestedExamples final : public ExampleRule {
     return sharpness *
            std::fmin(max_band,
                      std::pow(1.2, std::ceil(std::log(spread(fields, L_, d)) / (2 * std::log(1.2)) + 0.5)));
+  }
+
+  /// The outermost rule is fitted only once, so it can afford to follow a unit of any length.
+  void follow_first_field(const Fields& fields) {
+    std::vector<Dependence> factors;
+    for (std::size_t a = 0; a < count_; ++a) {
+      const double blur = std::sqrt(std::max(fields.covariance(a, a) - L_(a, 0) * L_(a, 0), 0.0));
+      factors.push_back({setup_.form(a).function, fields.mean[a], L_(a, 0), blur});
+    }
+    rules_[0].fit(factors);
   }
 
   void follow_kinks(std::size_t d, const Means& means) {
@@ -161,7 +172,7 @@ class NestedExamples final : public ExampleRule {
     if (count_ == 2 && (d == 0 || !has_inner_rule_ || !rules_[d].is_even)) follow_kinks(d, means);
     const NormalRule& rule = rules_[d];
     std::size_t first = 0;
-    while (first < rule.size() && rule.nodes[first] * rule.nodes[first] > path.room) ++first;
+    while (rule.is_even && first < rule.size() && rule.nodes[first] * rule.nodes[first] > path.room) ++first;
     if (2 * first >= rule.size()) return;
     const std::span<const double> nodes = std::span(rule.nodes).subspan(first, rule.size() - 2 * first);
     std::vector<double>& outputs = outputs_[d];

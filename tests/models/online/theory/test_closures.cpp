@@ -236,6 +236,20 @@ TEST_CASE("wells that the grid cannot connect are weighed from the start", "[.sl
   CHECK_THAT(last_of(curve, "eg"), WithinAbs(0.424, 0.01));
 }
 
+TEST_CASE("nested quadrature follows a single unit of any length") {
+  // Runs at N = 200,000 have Q = 399.93008(6).
+  const Values curve = fast_curve({{"M", "3"},
+                                   {"eta", "0.5"},
+                                   {"eta_w", "1.5"},
+                                   {"noise", "0.42"},
+                                   {"phi", "0"},
+                                   {"Q0", "400"},
+                                   {"R0", "4"}},
+                                  {5});
+  CHECK_THAT(last_of(curve, "Q"), WithinAbs(399.93008, 2e-4));
+  CHECK(curve.notes().empty());
+}
+
 TEST_CASE("units too long for nested quadrature take quasi-random points") {
   // Runs at N = 200,000 have Q = 200.338(1).
   const Values curve = fast_curve(
