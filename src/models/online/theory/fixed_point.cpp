@@ -14,7 +14,7 @@ namespace etasweep::online {
 namespace {
 
 /// Each unit has begun to learn its own teacher unit.
-Setup with_typical_start(Setup setup, double scattering) {
+Setup with_typical_start(Setup setup, double scattering, double pace) {
   const std::size_t K = setup.K;
   const Matrix teacher = semidefinite_root(setup.T);
   Matrix along(K, teacher.columns());
@@ -40,7 +40,7 @@ Setup with_typical_start(Setup setup, double scattering) {
   setup.random_start = false;
   const double weight = largest_magnitude(start.w);
   // The critical rate is about 2 over the trace of the Hessian, but far less for steep polynomials.
-  setup.eta = (setup.activation->function->growth > 1 ? 0.01 : 0.3) /
+  setup.eta = pace * (setup.activation->function->growth > 1 ? 0.01 : 0.3) /
               (curvature + 1e-3 * (weight > 0 ? weight * weight : 1));
   return for_fixed_points(std::move(setup));
 }
@@ -64,9 +64,9 @@ double growth_of_error(Flow& flow, std::vector<double> y, double share, double l
 
 }  // namespace
 
-FixedPoint::FixedPoint(const Setup& setup, Start start, StopToken stop)
+FixedPoint::FixedPoint(const Setup& setup, Start start, double pace, StopToken stop)
     : start_(start),
-      setup_(with_typical_start(setup, start == Start::scattered ? 0.05 : 0)),
+      setup_(with_typical_start(setup, start == Start::scattered ? 0.05 : 0, pace)),
       symmetry_(start == Start::scattered ? Symmetry(setup.K + setup.M) : symmetry_of_start(setup_)),
       stop_(stop),
       flow_(setup_, symmetry_, stop, Flow::Unit::teacher),
@@ -183,7 +183,10 @@ double FixedPoint::critical_rate() {
     };
   }
   family.visit = [&](double rate, std::span<const double> y) {
-    if (const std::optional<Observation> seen = flow_.observe(y)) branch_[rate] = seen->mean;
+    const std::optional<Observation> seen = flow_.observe(y);
+    if (!seen) return;
+    branch_[rate] = seen->mean;
+    gentle_.caveats.insert(gentle_.caveats.end(), seen->caveats.begin(), seen->caveats.end());
   };
   return critical_rate_.emplace(end_of_stability(family, equilibrium_.point(), setup_.eta, 1e3 * setup_.eta));
 }

@@ -16,7 +16,8 @@ class FixedPoint {
   /// can only tell of a stable point with an error, or a drift, that has its symmetry.
   enum class Start { symmetric, scattered };
 
-  FixedPoint(const Setup& setup, Start start, StopToken stop);
+  /// The gentle rate is `pace` times one that suits a student like the teacher.
+  FixedPoint(const Setup& setup, Start start, double pace, StopToken stop);
 
   /// Gentle learning reaches a student without an error, or a fixed point with one. Or it lengthens as a
   /// power of time, finds no rest in another way, or has spent the work that it may take.
@@ -25,7 +26,11 @@ class FixedPoint {
   /// The functions below need it to have found something.
   Kind find();
 
+  notes::Note fast_failure() const { return flow_.fast_failure(); }
+
   OrderParameters student() const;
+
+  /// After `critical_rate`, they include those of the way there.
   const std::vector<notes::Note>& caveats() const { return gentle_.caveats; }
 
   struct Growth {

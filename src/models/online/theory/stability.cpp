@@ -110,15 +110,28 @@ void stability_with_error(const Setup& setup, FixedPoint& fixed_point, Values& t
   write_modes(growth.modes, theory);
 }
 
+// A student far from its teacher may bear only a much lower rate than one like it.
+FixedPoint::Kind find_fixed_point(const Setup& setup, std::optional<FixedPoint>& search, StopToken stop) {
+  using enum FixedPoint::Kind;
+  FixedPoint::Kind kind = none;
+  for (const double pace : {1.0, 0.1}) {
+    kind = search.emplace(setup, FixedPoint::Start::symmetric, pace, stop).find();
+    if (kind != imperfect && kind != drifting)
+      kind = search.emplace(setup, FixedPoint::Start::scattered, pace, stop).find();
+    if (kind != none && kind != drifting) break;
+  }
+  return kind;
+}
+
 void linearised_theory(const Setup& setup, bool is_critical, Values& theory, StopToken stop) {
   const auto at_teacher = is_critical ? critical_at_teacher : stability_at_teacher;
   if (has_known_fixed_point(setup)) return at_teacher(at_known_fixed_point(setup), true, theory, stop);
-  std::optional<FixedPoint> search(std::in_place, setup, FixedPoint::Start::symmetric, stop);
-  FixedPoint::Kind kind = search->find();
-  if (kind != FixedPoint::Kind::imperfect && kind != FixedPoint::Kind::drifting)
-    kind = search.emplace(setup, FixedPoint::Start::scattered, stop).find();
+  std::optional<FixedPoint> search;
+  const FixedPoint::Kind kind = find_fixed_point(setup, search, stop);
   FixedPoint& fixed_point = *search;
   if (kind == FixedPoint::Kind::unknown) return theory.note(notes::spent);
+  if (kind == FixedPoint::Kind::none && fixed_point.fast_failure() != nullptr)
+    theory.note(fixed_point.fast_failure());
   if (kind == FixedPoint::Kind::none || kind == FixedPoint::Kind::drifting)
     return theory.note(notes::no_fixed_point);
   if (kind == FixedPoint::Kind::perfect) {
@@ -126,9 +139,9 @@ void linearised_theory(const Setup& setup, bool is_critical, Values& theory, Sto
     return at_teacher(with_teacher(setup, fixed_point.student()), false, theory, stop);
   }
   theory.note(notes::imperfect);
-  for (const notes::Note caveat : fixed_point.caveats()) theory.note(caveat);
   if (!is_critical) stability_with_error(setup, fixed_point, theory);
   theory.of("eta_c")[0] = fixed_point.critical_rate();
+  for (const notes::Note caveat : fixed_point.caveats()) theory.note(caveat);
   if (std::isinf(theory.of("eta_c")[0])) theory.note(notes::always_stable);
 }
 

@@ -174,8 +174,8 @@ TEST_CASE("a symmetric search finds the modes and the critical rate that a scatt
   const PointStudy study = online_study("stability", {{"eta", "0.5"}}, changes);
   const online::Setup setup = online::make_setup(study.request());
   using online::FixedPoint;
-  FixedPoint symmetric(setup, FixedPoint::Start::symmetric, {});
-  FixedPoint scattered(setup, FixedPoint::Start::scattered, {});
+  FixedPoint symmetric(setup, FixedPoint::Start::symmetric, 1, {});
+  FixedPoint scattered(setup, FixedPoint::Start::scattered, 1, {});
   REQUIRE(symmetric.find() == FixedPoint::Kind::imperfect);
   REQUIRE(scattered.find() == FixedPoint::Kind::imperfect);
   const std::vector<double> modes = symmetric.growth_at(setup.eta).modes;
@@ -192,8 +192,44 @@ TEST_CASE("an error lengthens relu units with trained w for ever, from either st
   const PointStudy study =
       online_study("critical", {{"K", "2"}, {"activation", "relu"}, {"eta_w", "1"}}, error);
   const auto start = GENERATE(FixedPoint::Start::symmetric, FixedPoint::Start::scattered);
-  CHECK(FixedPoint(online::make_setup(study.request()), start, {}).find() == FixedPoint::Kind::drifting);
+  CHECK(FixedPoint(online::make_setup(study.request()), start, 1, {}).find() == FixedPoint::Kind::drifting);
   CHECK_THAT(notes_of(study.theory()), ContainsSubstring("no fixed point here"));
+}
+
+TEST_CASE("a student that bears only a low rate has the critical rate that its curves show") {
+  // The first loses the fourth moment of w there, and the others lengthen many times over.
+  const Settings settings = GENERATE(
+      Settings{{"activation", "silu"}, {"scaling", "fast"}, {"eta_w", "0.32"}, {"noise", "0.21"}},
+      Settings{
+          {"activation", "tanh"}, {"scaling", "fast"}, {"eta_w", "1.8"}, {"teacher_activation", "linear"}},
+      Settings{{"activation", "gelu"},
+               {"M", "3"},
+               {"eta_w", "0.91"},
+               {"eta_bias", "0.12"},
+               {"phi", "0.52"},
+               {"noise", "0.062"}});
+  const double critical = last_of(theory_of("critical", settings), "eta_c");
+  REQUIRE(std::isfinite(critical));
+  const auto stays_short = [&](double share) {
+    const Settings changes = {{"eta", format_number(share * critical)}, {"R0", "0.5"}};
+    return last_of(online_study("curve", settings, changes, {1e6}).theory(), "Q") < 10;
+  };
+  CHECK(stays_short(0.95));
+  CHECK_FALSE(stays_short(1.05));
+}
+
+TEST_CASE("a critical rate has the caveats of the points that lead to it") {
+  // The units are short at a gentle rate, and lengthen without bound.
+  const Values theory =
+      theory_of("critical", {{"K", "2"}, {"scaling", "fast"}, {"eta_w", "0.5"}, {"noise", "0.3"}});
+  CHECK_THAT(notes_of(theory), ContainsSubstring("quasi-random"));
+}
+
+TEST_CASE("a search that the fast variables end says why") {
+  const Values theory =
+      theory_of("critical", {{"M", "2"}, {"activation", "silu"}, {"scaling", "fast"}, {"eta_w", "0.62"}});
+  CHECK(std::isnan(last_of(theory, "eta_c")));
+  CHECK_THAT(notes_of(theory), ContainsSubstring("fourth moment"));
 }
 
 TEST_CASE("a fast w or an untrained bias holds relu units on a plateau, where a symmetric curve ends") {
