@@ -16,7 +16,7 @@ bool Equilibrium::solve(const std::vector<double>& guess, Matrix jacobian, doubl
 }
 
 Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is_far_enough) {
-  is_spent_ = false;
+  is_spent_ = is_stuck_ = false;
   drifted_ = 0;
   setting_.clear();
   kept_.clear();
@@ -39,7 +39,8 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
     bool goes_on = true;
     while (goes_on && solver.time() < std::ldexp(1, doubling)) {
       const double before = solver.time();
-      goes_on = solver.step() && !(is_far_enough && is_far_enough(solver.time(), solver.state()));
+      is_stuck_ = !solver.step();
+      goes_on = !is_stuck_ && !(is_far_enough && is_far_enough(solver.time(), solver.state()));
       pace = relative_distance(solver.state(), x) / (1 - before / solver.time());
       x = solver.state();
     }

@@ -48,6 +48,9 @@ class Equilibrium {
   /// Whether the latest search ended for want of evaluations.
   bool is_spent() const { return is_spent_; }
 
+  /// Whether it ended where the solver could take no further step, for that or any other reason.
+  bool is_stuck() const { return is_stuck_; }
+
   /// Whether it left off where the state was growing as a power of time.
   bool is_drifting() const { return drifted_ >= 4; }
 
@@ -65,6 +68,7 @@ class Equilibrium {
   StopToken stop_;
   Limits limits_;
   bool is_spent_ = false;
+  bool is_stuck_ = false;
   int drifted_ = 0;  ///< For so many doublings of time in a row.
   std::vector<double> x_;
   std::vector<double> residual_;

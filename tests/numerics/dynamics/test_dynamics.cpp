@@ -156,6 +156,16 @@ TEST_CASE("a search that runs out of evaluations says so") {
   CHECK(equilibrium.is_spent());
 }
 
+TEST_CASE("a search is stuck at a singularity, but not where it is told to stop") {
+  Equations singular([](double, auto x) { return State{1 / std::sqrt(1 - x[0])}; });
+  Equilibrium equilibrium(singular, {}, {});
+  CHECK(equilibrium.find({0}) == Equilibrium::Outcome::none);
+  CHECK(equilibrium.is_stuck());
+  CHECK(equilibrium.find({0}, [](double, const State& x) { return x[0] > 0.5; }) ==
+        Equilibrium::Outcome::none);
+  CHECK_FALSE(equilibrium.is_stuck());
+}
+
 TEST_CASE("a search gives up a drift only beyond its limit") {
   double rest = 0;
   Equations slow([&](double, auto x) { return State{0.5 * (1 - x[0] / rest)}; });

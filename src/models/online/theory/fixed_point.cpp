@@ -119,6 +119,8 @@ FixedPoint::Kind FixedPoint::find() {
   if (outcome == Equilibrium::Outcome::none && equilibrium_.is_drifting() &&
       (start_ == Start::scattered || keeps_symmetry(path)))
     return Kind::drifting;
+  if (equilibrium_.is_stuck() && fast_failure() == nullptr && largest_magnitude(equilibrium_.point()) < 100)
+    return Kind::singular;
   if (outcome != Equilibrium::Outcome::stable) return Kind::none;
   const bool is_saddle =
       start_ == Start::symmetric &&

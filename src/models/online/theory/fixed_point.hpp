@@ -20,8 +20,9 @@ class FixedPoint {
   FixedPoint(const Setup& setup, Start start, double pace, StopToken stop);
 
   /// Gentle learning reaches a student without an error, or a fixed point with one. Or it lengthens as a
-  /// power of time, finds no rest in another way, or has spent the work that it may take.
-  enum class Kind { perfect, imperfect, drifting, none, unknown };
+  /// power of time, meets a singularity while it is short, finds no rest in another way, or has spent the
+  /// work that it may take.
+  enum class Kind { perfect, imperfect, drifting, singular, none, unknown };
 
   /// The functions below need it to have found something.
   Kind find();

@@ -130,6 +130,7 @@ void linearised_theory(const Setup& setup, bool is_critical, Values& theory, Sto
   const FixedPoint::Kind kind = find_fixed_point(setup, search, stop);
   FixedPoint& fixed_point = *search;
   if (kind == FixedPoint::Kind::unknown) return theory.note(notes::spent);
+  if (kind == FixedPoint::Kind::singular) return theory.note(notes::singular);
   if (kind == FixedPoint::Kind::none && fixed_point.fast_failure() != nullptr)
     theory.note(fixed_point.fast_failure());
   if (kind == FixedPoint::Kind::none || kind == FixedPoint::Kind::drifting)
