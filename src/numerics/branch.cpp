@@ -9,6 +9,12 @@
 #include "numerics/norms.hpp"
 
 namespace etasweep::continuation {
+namespace {
+
+/// A flow's usual rates are below this.
+constexpr double stiff_rate = 10;
+
+}  // namespace
 
 Place place_of(std::span<const double> x, double level) {
   Place z(x.size() + 1, level);
@@ -52,6 +58,9 @@ std::optional<Place> Branch::root(const Place& guess, const Place& behind, const
   const std::size_t last = guess.size() - 1;
   Matrix jacobian = near.jacobian;
   for (std::size_t i = 0; i < last; ++i) {
+    // An equation that is far stiffer than the others, as that of w beside a long unit, would hide their
+    // residuals.
+    widths_[i] = std::max(widths_[i], largest_magnitude(jacobian.view()[i]) / stiff_rate);
     for (double& entry : jacobian.view()[i]) entry /= widths_[i];
   }
   // Far out the flow is slow, and an equation of order 1 would hide its residual.

@@ -200,7 +200,8 @@ End follow(const FlowFamily& family, Branch& branch, Point& here, double highest
 }
 
 /// A branch may end by merging with another that is stable from there on, as at a pitchfork. Newton's method
-/// is at a loss there, but the flow finds it.
+/// is at a loss there, but the flow finds it. Far out it is too slow for that: any point would pass for a
+/// root.
 std::optional<Point> beyond_junction(const FlowFamily& family, Branch& branch, const Point& last) {
   const double level = last.level() + junction_rise;
   family.set_parameter(std::exp(level));
@@ -222,7 +223,8 @@ double end_of_stability(const FlowFamily& family, const std::vector<double>& x, 
   std::optional<continuation::Point> here = branch.examine(continuation::place_of(x, end.level));
   for (int junctions = 0; here && continuation::accept(family, *here); ++junctions) {
     end = continuation::follow(family, branch, *here, std::log(to));
-    const bool goes_on = end.may_merge && junctions < continuation::most_junctions;
+    const bool goes_on =
+        end.may_merge && junctions < continuation::most_junctions && here->size() < continuation::far_out;
     here = goes_on ? continuation::beyond_junction(family, branch, *here) : std::nullopt;
   }
   return std::exp(end.level);

@@ -72,6 +72,14 @@ TEST_CASE("with noise, the fixed point leaves for infinity at its known rate") {
   CHECK_THAT(critical({{"activation", "tanh"}}), WithinRel(2 / (4.0 / 15 + 0.09 * 4 / 3), 1e-5));
 }
 
+TEST_CASE("a unit that leaves for infinity does so at one rate, however fast its w follows") {
+  const auto critical = [](const char* eta_w) {
+    const Settings settings = {{"M", "2"}, {"activation", "hermite3"}, {"eta_w", eta_w}};
+    return last_of(theory_of("critical", settings), "eta_c");
+  };
+  CHECK_THAT(critical(GENERATE("0.5", "1.5", "3")), WithinRel(critical("0.1"), 0.01));
+}
+
 TEST_CASE("the critical rate is where the rate passes 0, even that of a very slow mode") {
   const Settings settings = {{"K", "2"}, {"M", "3"}, {"activation", "silu"}, {"noise", "0.22"}};
   const double eta_c = last_of(theory_of("critical", settings), "eta_c");
