@@ -60,8 +60,8 @@ class NestedExamples final : public ExampleRule {
       const double growth =
           std::max(setup_.activation->function->growth, setup_.teacher_activation->function->growth);
       radius = resolutions.at(count_ - 3).sharpness + 1 + growth;
-      for (std::size_t d = 0; d < count_; ++d) rules_[d].fit_evenly(band(fields, d), radius);
-      if (std::sqrt(spread(fields, L_, 0)) > resolutions[count_ - 3].max_band) follow_first_field(fields);
+      fit_first_rule(fields, radius);
+      for (std::size_t d = 1; d < count_; ++d) rules_[d].fit_evenly(band(fields, d), radius);
     }
     is_tabulated_ = count_ > 2 && tabulate_last_field(fields, radius);
     mass_ = 0;
@@ -110,13 +110,18 @@ class NestedExamples final : public ExampleRule {
                      std::pow(1.2, std::ceil(std::log(spread(fields, L_, d)) / (2 * std::log(1.2)) + 0.5)));
   }
 
+  /// The standard deviation that the other dimensions give to field a.
+  double width_without(const Fields& fields, std::size_t a, std::size_t d) const {
+    return std::sqrt(std::max(fields.covariance(a, a) - L_(a, d) * L_(a, d), 0.0));
+  }
+
   /// The outermost rule is fitted only once, so it can afford to follow a unit of any length.
-  void follow_first_field(const Fields& fields) {
+  void fit_first_rule(const Fields& fields, double radius) {
+    const bool is_long = std::sqrt(spread(fields, L_, 0)) > resolutions[count_ - 3].max_band;
+    if (!is_long) return rules_[0].fit_evenly(band(fields, 0), radius);
     std::vector<Dependence> factors;
-    for (std::size_t a = 0; a < count_; ++a) {
-      const double blur = std::sqrt(std::max(fields.covariance(a, a) - L_(a, 0) * L_(a, 0), 0.0));
-      factors.push_back({setup_.form(a).function, fields.mean[a], L_(a, 0), blur});
-    }
+    for (std::size_t a = 0; a < count_; ++a)
+      factors.push_back({setup_.form(a).function, fields.mean[a], L_(a, 0), width_without(fields, a, 0)});
     rules_[0].fit(factors);
   }
 
@@ -132,7 +137,7 @@ class NestedExamples final : public ExampleRule {
   bool tabulate_last_field(const Fields& fields, double radius) {
     const std::size_t d = count_ - 1;
     const Activation& h = *setup_.teacher_activation->function;
-    const double reach = radius * std::sqrt(std::max(fields.covariance(d, d) - L_(d, d) * L_(d, d), 0.0));
+    const double reach = radius * width_without(fields, d, d);
     const double spacing = spacing_of_means(h, L_(d, d));
     if (!h.kinks.empty() || !(RowTable::rows_for(-reach, reach, spacing) < most_rows)) return false;
     table_.cover(fields.mean[d] - reach, fields.mean[d] + reach, spacing, row_granule);
