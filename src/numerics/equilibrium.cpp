@@ -93,6 +93,8 @@ bool Equilibrium::follow(std::span<const double> setting) {
   if (guess != last && relative_distance(guess, last) < reach && solve(guess, jacobian_, reach / 4))
     return true;
   if (solve(last, jacobian_, reach)) return true;
+  // An interpolation goes back into the latest step, whose stages were found from the root before it.
+  if (!before_last_.empty() && solve(before_last_, jacobian_, reach)) return true;
   // Along a narrow valley the kept Jacobian may be too old, even for a point that the flow has passed.
   const std::vector<double>& start = relative_distance(guess, last) < 1 ? guess : last;
   residual_.resize(start.size());
@@ -121,6 +123,7 @@ bool Equilibrium::keep() {
     checked_ = {setting_, x_};
     jacobian_ = std::move(jacobian);
   }
+  before_last_ = kept_.empty() || setting_.empty() ? std::vector<double>() : kept_.back().x;
   if (!kept_.empty() && (setting_.empty() || kept_.back().setting.empty())) kept_.clear();
   if (kept_.size() == 4) kept_.erase(kept_.begin());
   kept_.push_back({setting_, x_});

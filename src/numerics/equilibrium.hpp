@@ -74,7 +74,8 @@ class Equilibrium {
   std::vector<double> residual_;
   std::vector<double> setting_;
   std::vector<Root> kept_;  ///< The latest few, in their order.
-  Root checked_;            ///< Where the Jacobian was last taken.
+  std::vector<double> before_last_;
+  Root checked_;  ///< Where the Jacobian was last taken.
   Matrix jacobian_;
   bool has_neutral_mode_ = false;
   double slowest_rate_ = 0;

@@ -1,4 +1,5 @@
-// Roots of a flow dx/dt = F(x), by Newton's method with Broyden's updates.
+// Roots of a flow dx/dt = F(x), by Newton's method: with Broyden's updates, unless the flow knows its
+// Jacobian.
 #pragma once
 
 #include "core/stop.hpp"

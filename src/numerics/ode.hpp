@@ -61,6 +61,8 @@ class OdeSolver : private OdeSystem {
 
   /// The system's, counted and checked.
   bool derivative(double t, std::span<const double> y, std::span<double> slope) override;
+  bool knows_jacobian() const override { return system_.knows_jacobian(); }
+  Matrix latest_jacobian() const override { return system_.latest_jacobian(); }
 
   void combine_stages(const dop853::Weights& weights, std::size_t count, Vector& sum) const;
   bool compute_stage(std::size_t stage, double t, const Vector& y, double h);

@@ -32,6 +32,10 @@ std::vector<double> jacobian_column(OdeSystem& system, double t, std::span<const
 
 Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::span<const double> slope,
                    Features features) {
+  if (system.knows_jacobian()) {
+    std::vector<double> unused(y.size());
+    if (system.derivative(t, y, unused)) return system.latest_jacobian();
+  }
   Matrix jacobian(y.size(), y.size());
   for (std::size_t j = 0; j < y.size(); ++j) {
     const std::vector<double> column = jacobian_column(system, t, y, j, slope, features);

@@ -12,6 +12,10 @@ class OdeSystem {
   /// False where the derivative is not defined.
   virtual bool derivative(double t, std::span<const double> y, std::span<double> slope) = 0;
 
+  /// Whether `latest_jacobian` gives ∂slope/∂y at the point of the latest `derivative`.
+  virtual bool knows_jacobian() const { return false; }
+  virtual Matrix latest_jacobian() const { return {}; }
+
   /// The point of the latest `derivative` is about to join the solution. A system that follows a branch of
   /// hidden variables moves on to it, or returns false if the branch has ended before it.
   virtual bool accept() { return true; }
@@ -35,12 +39,12 @@ enum class Features { relative, absolute };
 
 enum class Differences { one_sided, central };
 
-/// ∂slope/∂y by one-sided differences, or central ones if `slope`, the derivative at y, is empty. An entry is
-/// NaN where the derivative is not defined.
+/// ∂slope/∂y. Unless the system knows it, it takes one-sided differences, or central ones if `slope`, the
+/// derivative at y, is empty. An entry is NaN where the derivative is not defined.
 Matrix jacobian_of(OdeSystem& system, double t, std::span<const double> y, std::span<const double> slope = {},
                    Features features = Features::relative);
 
-/// Its column j.
+/// Its column j, by differences.
 std::vector<double> jacobian_column(OdeSystem& system, double t, std::span<const double> y, std::size_t j,
                                     std::span<const double> slope, Features features = Features::relative);
 

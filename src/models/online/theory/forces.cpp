@@ -77,6 +77,27 @@ void Forces::compute_drift(const Fields& fields) {
   }
 }
 
+Matrix Forces::second_layer_response() const {
+  const std::size_t K = setup_.K;
+  const std::size_t first_bias = setup_.trains_w() ? K : 0;
+  const std::size_t size = first_bias + (setup_.trains_bias() ? K : 0);
+  Matrix matrix(size, size);
+  for (std::size_t i = 0; i < K; ++i) {
+    double slope_error = 0;
+    for (std::size_t a = 0; a < u_.size(); ++a) slope_error += u_[a] * averages_.slope_value(i, a);
+    for (std::size_t k = 0; k < K; ++k) {
+      if (setup_.trains_w())
+        matrix(i, k) = -averages_.value_value(i, k) - (i == k ? setup_.weight_decay_w : 0);
+      if (!setup_.trains_bias()) continue;
+      matrix(first_bias + i, first_bias + k) = response(i, k);
+      if (setup_.trains_w())
+        matrix(K + i, k) = matrix(k, K + i) =
+            u_[i] * averages_.slope_value(i, k) + (i == k ? slope_error : 0);
+    }
+  }
+  return matrix;
+}
+
 double Forces::noiseless_diffusion(const Fields& fields, std::size_t i, std::size_t k) {
   const Matrix& quartic = averages_.quartic(fields, i, k);
   const Matrix& counts = symmetry_.pairs_beside(i, k).counts;

@@ -24,6 +24,10 @@ class Forces {
   /// Fills on_bias and response, and on_w if w is trained.
   void compute_drift(const Fields& fields);
 
+  /// ∂(on_w, on_bias)/∂(w, bias) of as many as are trained, for fixed w and without a symmetry. It follows
+  /// compute_drift.
+  Matrix second_layer_response() const;
+
   /// Fills diffusion. It follows compute_drift of the same fields.
   void compute_diffusion(const Fields& fields);
 

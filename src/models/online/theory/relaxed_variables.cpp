@@ -243,6 +243,19 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     return true;
   }
 
+  bool knows_jacobian() const override { return !fluctuates_ && held_biases_.empty(); }
+
+  Matrix latest_jacobian() const override {
+    Matrix jacobian = forces_.second_layer_response();
+    for (std::size_t j = 0; j < count_; ++j) {
+      const bool is_held = !is_weight(j) && std::abs(state_.bias[j % setup_.K]) >= saturated_bias / 2;
+      const double rate = (is_weight(j) ? setup_.eta_w : setup_.eta_bias) / fastest_rate_;
+      for (double& entry : jacobian.view()[j]) entry *= is_held ? 0 : rate;
+      if (is_held) jacobian(j, j) = -1;
+    }
+    return jacobian;
+  }
+
   static constexpr double runaway_variance = 1e6;
 
   const Setup& setup_;
