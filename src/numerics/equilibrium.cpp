@@ -19,7 +19,6 @@ Equilibrium::Outcome Equilibrium::find(std::vector<double> start, const Goal& is
   is_spent_ = is_stuck_ = false;
   drifted_ = 0;
   setting_.clear();
-  kept_.clear();
   OdeSolver solver(flow_, start,
                    {.tolerance = 1e-8,
                     .resting_tolerance = 1e-10,

@@ -41,6 +41,7 @@ class Equilibrium {
   bool keep();
 
   const std::vector<double>& point() const { return x_; }
+  const std::vector<double>& kept_point() const { return kept_.back().x; }
 
   /// The least rate of decay that is not neutral, near the point that was last kept; 0 if there is none.
   double slowest_rate() const { return slowest_rate_; }

@@ -25,11 +25,12 @@ constexpr int max_rejections = 200;
 
 OdeSolver::OdeSolver(OdeSystem& system, std::vector<double> start, const OdeOptions& options)
     : system_(system), options_(options), y_(std::move(start)), previous_y_(y_), trial_(y_), error_(y_) {
+  t_ = previous_t_ = reviewed_t_ = options.start_time;
   reviewed_y_ = y_;
   stages_.fill(y_);
   interpolant_.fill(y_);
   Vector& slope = stages_[dop853::end_stage];
-  defined_ = derivative(0, y_, slope);
+  defined_ = derivative(t_, y_, slope);
   double speed = 1e-3;
   for (std::size_t i = 0; i < y_.size(); ++i)
     speed = std::max(speed, std::abs(slope[i]) / (1 + std::abs(y_[i])));
@@ -266,6 +267,13 @@ bool OdeSolver::step(double wanted) {
     if (h_ < (inaccurate ? 1e-14 : 1e-8) * t_) break;
   }
   return defined_ = false;
+}
+
+std::vector<double> OdeSolver::mean_slope() const {
+  Vector slope = stages_[dop853::end_stage];
+  for (std::size_t i = 0; steps_ > 0 && i < y_.size(); ++i)
+    slope[i] = (y_[i] - previous_y_[i]) / (t_ - previous_t_);
+  return slope;
 }
 
 bool OdeSolver::interpolate(double t, Vector& y) {

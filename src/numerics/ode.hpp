@@ -14,6 +14,8 @@
 namespace etasweep {
 
 struct OdeOptions {
+  double start_time = 0;
+
   /// The relative error of an explicit step. Near a fixed point it is the remaining distance that matters, so
   /// once a step moves the state by less than 3% the bound falls in proportion, down to `resting_tolerance`.
   double tolerance = 1e-12;
@@ -37,8 +39,8 @@ struct OdeOptions {
   StopToken stop;
 };
 
-/// Starts at t = 0 with DOP853, and changes to backward differences while those are
-/// cheaper, as they are for a stiff system. The steps do not depend on the times that are asked for.
+/// Starts with DOP853, and changes to backward differences while those are cheaper,
+/// as they are for a stiff system. The steps do not depend on the times that are asked for.
 /// (Odeint has no explicit method of this order with an interpolant, nor a way to refuse a point.)
 class OdeSolver : private OdeSystem {
  public:
@@ -54,6 +56,11 @@ class OdeSolver : private OdeSystem {
   /// The end of the latest step: infinite once the solution has come to rest.
   double time() const { return t_; }
   const std::vector<double>& state() const { return y_; }
+
+  /// Over the latest step, or at the start before there is one.
+  std::vector<double> mean_slope() const;
+
+  std::uint64_t evaluations() const { return evaluations_; }
   bool is_spent() const { return evaluations_ >= options_.max_evaluations; }
 
  private:

@@ -27,6 +27,7 @@ etasweep_module(online_theory
     stability.cpp
     symmetry.cpp
     teacher_moments.cpp
+    trajectory.cpp
     weight_moments.cpp
     whole_jacobian.cpp
     whole_linearisation.cpp

@@ -5,6 +5,7 @@
 #include "models/online/theory/flow.hpp"
 #include "models/online/theory/scope.hpp"
 #include "models/online/theory/theory.hpp"
+#include "models/online/theory/trajectory.hpp"
 #include "numerics/norms.hpp"
 
 namespace etasweep::online {
@@ -53,34 +54,26 @@ bool starts_as_teacher(const Setup& setup) {
 class Curve {
  public:
   Curve(const Setup& setup, Flow& flow, std::vector<double> start)
-      : flow_(flow),
-        solver_(flow, start, flow.options()),
-        y_(std::move(start)),
+      : trajectory_(flow, std::move(start)),
         next_look_(setup.activation->has_kink() && !setup.schedule ? 50 / (setup.eta * weight_factor(setup))
                                                                    : infinity),
         least_error_(3e-11 * std::min(1.0, weight_factor(setup) * largest_magnitude(setup.T.values()))) {}
 
   std::optional<Observation> at(double alpha) {
     for (; !end_ && next_look_ < alpha; next_look_ *= 2) {
-      const std::optional<Observation> seen = solve(next_look_);
+      const std::optional<Observation> seen = trajectory_.at(next_look_);
       if (!seen) return std::nullopt;
       const bool has_learnt = seen->eg < least_error_;
       if (has_learnt && had_learnt_) end_ = seen;
       had_learnt_ = has_learnt;
     }
-    return end_ ? end_ : solve(alpha);
+    return end_ ? end_ : trajectory_.at(alpha);
   }
 
-  notes::Note why_ended() { return flow_.why_ended(solver_); }
+  notes::Note why_ended() { return trajectory_.why_ended(); }
 
  private:
-  std::optional<Observation> solve(double alpha) {
-    return solver_.solve_at(alpha, y_) ? flow_.observe(y_) : std::nullopt;
-  }
-
-  Flow& flow_;
-  OdeSolver solver_;
-  std::vector<double> y_;
+  Trajectory trajectory_;
   double next_look_;
   double least_error_;
   bool had_learnt_ = false;

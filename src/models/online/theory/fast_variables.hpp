@@ -47,6 +47,10 @@ class FastVariables {
   /// Moves along the branch to the law that was last settled; false if that is unstable.
   virtual bool keep() { return true; }
 
+  /// Finds the law that the one last kept falls into at this state, where its branch has ended; false if
+  /// there is none.
+  virtual bool fall(const OrderParameters& /*state*/) { return false; }
+
   /// Under the settled law, for scaling 0. Only pull and diffusion are sure to be filled.
   virtual const Forces& forces() = 0;
 

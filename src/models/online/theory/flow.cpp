@@ -186,6 +186,14 @@ bool Flow::accept() {
   return goes_on;
 }
 
+bool Flow::change_branch(std::span<const double> y) {
+  load(y);
+  repair(repair_margin);
+  has_changed_branch_ = fast_->fall(state_);
+  failure_ = has_changed_branch_ ? nullptr : fast_->failure();
+  return has_changed_branch_;
+}
+
 double Flow::noise() const { return std::max(noise_of_length(), fast_ ? fast_->noise() : 0); }
 
 // A sigmoid's averages take differences of overlaps, to be compared with 1. Other units that are very long
@@ -326,6 +334,7 @@ std::optional<Observation> Flow::observe(std::span<const double> y) {
     return std::nullopt;
   }
   if (has_wells_) seen.caveats.push_back(notes::wells);
+  if (has_changed_branch_) seen.caveats.push_back(notes::new_branch);
   if (!is_resolved(setup_, state_.Q)) seen.caveats.push_back(notes::coarse);
   const bool has_kink = setup_.activation->has_kink() || setup_.teacher_activation->has_kink();
   if (has_kink && uses_quadrature(setup_) && setup_.K + setup_.M > 2) seen.caveats.push_back(notes::kinked);

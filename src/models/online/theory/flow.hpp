@@ -54,6 +54,12 @@ class Flow final : public OdeSystem {
     return failure_ == notes::broken_symmetry ? failure_ : fast_ ? fast_->failure() : nullptr;
   }
 
+  /// Whether the fast variables have failed for want of their branch since the latest accepted step.
+  bool has_lost_branch() const { return failure_ == notes::lost_branch; }
+
+  /// Lets them fall into another at y; false if there is none.
+  bool change_branch(std::span<const double> y);
+
   /// Why the solver could not go on.
   notes::Note why_ended(const OdeSolver& solver);
 
@@ -132,6 +138,7 @@ class Flow final : public OdeSystem {
   Forces forces_;
   std::unique_ptr<FastVariables> fast_;
   bool has_wells_ = false;
+  bool has_changed_branch_ = false;
   notes::Note failure_ = nullptr;  ///< Since the latest accepted step.
 };
 

@@ -28,6 +28,9 @@ inline constexpr Note no_equilibrium =
     "The fast variables reach no stable equilibrium from their start, so there is no theory.";
 inline constexpr Note lost_branch =
     "The equilibrium of the fast variables folds, turns unstable or runs off, so theory ends there.";
+inline constexpr Note new_branch =
+    "The fast variables lose their equilibrium on the way, and fall into another. Runs do so only gradually, "
+    "and chance may decide where to.";
 inline constexpr Note no_law =
     "The fast variables spread without bound, so they have no stationary law and theory ends there.";
 inline constexpr Note broken_symmetry =

@@ -9,6 +9,7 @@
 #include "models/online/theory/flow.hpp"
 #include "models/online/theory/scope.hpp"
 #include "models/online/theory/theory.hpp"
+#include "models/online/theory/trajectory.hpp"
 #include "numerics/equilibrium.hpp"
 #include "numerics/linear_algebra.hpp"
 
@@ -122,27 +123,27 @@ double escape_time(const Setup& setup, Values& theory, StopToken stop) {
   if (setup.random_start && std::isnan(setup.N)) return missing(notes::escape_needs_size);
   Flow flow(setup, symmetry_of_curve(setup), stop);
   flow.expect_runaway();
-  std::optional<std::vector<double>> y = flow.start();
-  if (!y) return missing(flow.fast_failure());
-  OdeSolver solver(flow, *y, flow.options());
+  const std::optional<std::vector<double>> start = flow.start();
+  if (!start) return missing(flow.fast_failure());
+  Trajectory trajectory(flow, *start);
   std::optional<Observation> seen;
   const auto has_escaped = [&](double alpha) {
-    seen = solver.solve_at(alpha, *y) ? flow.observe(*y) : std::nullopt;
+    seen = trajectory.at(alpha);
     return !seen || specialisation(setup, seen->mean) >= escaped_specialisation;
   };
   double before = 0;
-  while (!has_escaped(std::min(solver.time(), setup.alpha_max))) {
-    before = solver.time();
+  while (!has_escaped(std::min(trajectory.time(), setup.alpha_max))) {
+    before = trajectory.time();
     if (before >= setup.alpha_max) return infinity;
     if (seen->eg > 1e12) return missing(notes::runaway);
-    if (!solver.step(setup.alpha_max)) return missing(flow.why_ended(solver));
+    if (!trajectory.step(setup.alpha_max)) return missing(trajectory.why_ended());
   }
-  double after = std::min(solver.time(), setup.alpha_max);
+  double after = std::min(trajectory.time(), setup.alpha_max);
   while (seen && after - before > flow.options().tolerance * after) {
     const double middle = (before + after) / 2;
     (has_escaped(middle) ? after : before) = middle;
   }
-  if (!seen) return missing(flow.why_ended(solver));
+  if (!seen) return missing(trajectory.why_ended());
   for (const notes::Note caveat : seen->caveats) theory.note(caveat);
   return after;
 }

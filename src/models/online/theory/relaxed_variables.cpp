@@ -68,17 +68,12 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     state_ = state;
     std::vector<double> unknowns(count_ + (fluctuates_ ? count_ * (count_ + 1) / 2 : 0));
     for (std::size_t j = 0; j < count_; ++j) unknowns[j] = mean(j);
-    Equilibrium::Outcome outcome = relax(unknowns);
-    if (outcome == Equilibrium::Outcome::unstable) {
-      // A symmetric start has led to a saddle. Runs leave it by chance; here the first units go upwards.
-      unknowns = equilibrium_.point();
-      for (std::size_t j = 0; j < count_; ++j) unknowns[j] += 1e-2 / static_cast<double>(j + 1);
-      outcome = relax(unknowns);
-    }
-    if (outcome == Equilibrium::Outcome::stable && hold_idle_biases())
-      outcome = equilibrium_.find(equilibrium_.point());
-    return outcome == Equilibrium::Outcome::stable ||
-           fail(equilibrium_.is_spent() ? notes::spent : notes::no_equilibrium);
+    return come_to_rest(std::move(unknowns), notes::no_equilibrium);
+  }
+
+  bool fall(const OrderParameters& state) override {
+    state_ = state;
+    return come_to_rest(equilibrium_.kept_point(), notes::lost_branch);
   }
 
   bool settle(const OrderParameters& state) override {
@@ -127,6 +122,20 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
  private:
   bool is_weight(std::size_t j) const { return setup_.trains_w() && j < setup_.K; }
   double& mean(std::size_t j) { return is_weight(j) ? state_.w[j] : state_.bias[j % setup_.K]; }
+
+  bool come_to_rest(std::vector<double> unknowns, notes::Note otherwise) {
+    Equilibrium::Outcome outcome = relax(unknowns);
+    if (outcome == Equilibrium::Outcome::unstable) {
+      // Symmetry has led to a saddle. Runs leave it by chance; here the first units go upwards.
+      unknowns = equilibrium_.point();
+      for (std::size_t j = 0; j < count_; ++j) unknowns[j] += 1e-2 / static_cast<double>(j + 1);
+      outcome = relax(unknowns);
+    }
+    if (outcome == Equilibrium::Outcome::stable && hold_idle_biases())
+      outcome = equilibrium_.find(equilibrium_.point());
+    return outcome == Equilibrium::Outcome::stable ||
+           fail(equilibrium_.is_spent() ? notes::spent : otherwise);
+  }
 
   /// Only w·bias matters to linear units, and their biases move only along w. Newton's method would throw
   /// them about in the other directions as w turns, so there they are tied to where they now are.

@@ -37,6 +37,32 @@ TEST_CASE("a curve has a value anywhere within a step that moves the fast variab
   CHECK(curve.notes().empty());
 }
 
+TEST_CASE("beyond a fold, a curve is the limit of slow variables with ever higher rates") {
+  const auto curve_with = [](const Settings& rates) {
+    const Settings settings = {{"K", "2"}, {"eta", "1.2"}, {"w0", "0.7"}, {"phi", "0.5"}};
+    PointStudy study = online_study("curve", settings, rates, {1, 2, 8});
+    study.header.network = {{"Q0", 2, 2, {0.5, 0.1, 0.1, 0.8}}, {"R0", 2, 2, {0.1, 0, 0, 0.05}}};
+    return study.theory();
+  };
+  Values fast = curve_with({{"scaling", "0.5"}, {"eta_w", "0.3"}, {"eta_bias", "0.5"}});
+  Values slow = curve_with({{"eta_w", "3e8"}, {"eta_bias", "5e8"}});
+  CHECK_THAT(notes_of(fast), ContainsSubstring("fall into another"));
+  for (const std::size_t time : {0, 1, 2})
+    CHECK_THAT(fast.of("eg")[time], WithinRel(slow.of("eg")[time], 1e-3));
+}
+
+TEST_CASE("a bias that loses its equilibrium on the way drifts off") {
+  const Values curve =
+      curve_of(
+          {{"activation", "silu"}, {"eta", "2.9"}, {"eta_bias", "0.79"}, {"phi", "0.15"}, {"R0", "0.01"}},
+          {25})
+          .theory();
+  CHECK(last_of(curve, "bias") == -infinity);
+  const Values silent = theory_of(
+      "curve", {{"activation", "silu"}, {"eta", "1"}, {"phi", "0.15"}, {"R0", "0"}, {"w0", "0"}}, {0});
+  CHECK_THAT(last_of(curve, "eg"), WithinRel(last_of(silent, "eg"), 1e-9));
+}
+
 TEST_CASE("a fixed point with fast biases is followed as far as it is stable") {
   const Values theory = theory_of("stability", {{"K", "2"},
                                                 {"M", "1"},

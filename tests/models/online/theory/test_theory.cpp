@@ -338,18 +338,10 @@ TEST_CASE("the fast weights of a large linear committee have the variance of lea
   CHECK_THAT(start.of("w_var")[0], WithinRel(0.02 * 18 * (1 - 0.36) / (2 - 0.02 * (18 + 2)), 1e-11));
 }
 
-TEST_CASE("theory ends where a moment or the branch does") {
+TEST_CASE("theory ends where a moment does") {
   const Settings heavy = {{"eta", "1"}, {"R0", "0.3"}, {"scaling", "fast"}, {"eta_w", "3.2"}};
   CHECK(std::isnan(last_of(theory_of("curve", heavy, {0}), "eg")));
   CHECK(std::isfinite(last_of(online_study("curve", heavy, {{"closure", "gaussian"}}, {0}).theory(), "eg")));
-
-  PointStudy folding = online_study("curve", {{"K", "2"}, {"scaling", "0.5"}, {"eta", "1.2"}, {"w0", "0.7"}},
-                                    {{"eta_w", "0.3"}, {"eta_bias", "0.5"}, {"phi", "0.5"}}, {0, 1, 8});
-  folding.header.network = {{"Q0", 2, 2, {0.5, 0.1, 0.1, 0.8}}, {"R0", 2, 2, {0.1, 0, 0, 0.05}}};
-  Values values = folding.theory();
-  CHECK(std::isfinite(values.of("eg")[0]));
-  CHECK(std::isnan(values.of("eg")[1]));
-  CHECK(std::isnan(values.of("eg")[2]));
 }
 
 TEST_CASE("a curve stays at the teacher for ever, and keeps all overlaps on request") {
