@@ -88,7 +88,7 @@ void curve_theory(const Setup& setup, std::span<const double> times, Values& the
     return;
   }
   Flow flow(setup, symmetry_of_curve(setup), stop);
-  flow.expect_runaway();
+  flow.expect_curve();
   const std::optional<std::vector<double>> start = flow.start();
   if (!start) return theory.note(flow.fast_failure());
   Curve curve(setup, flow, *start);

@@ -47,6 +47,9 @@ class FastVariables {
   /// Moves along the branch to the law that was last settled; false if that is unstable.
   virtual bool keep() { return true; }
 
+  /// Whether the law is one root among others, which it can `fall` into.
+  virtual bool is_local() const { return false; }
+
   /// Finds the law that the one last kept falls into at this state, where its branch has ended; false if
   /// there is none.
   virtual bool fall(const OrderParameters& /*state*/) { return false; }

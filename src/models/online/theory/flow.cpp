@@ -65,13 +65,20 @@ Flow::Flow(const Setup& setup, Symmetry symmetry, StopToken stop, Unit unit)
       longest_allowed_(is_bounded(setup) ? longest_wanted_ : 1e4 * longest_wanted_),
       state_(setup_.start),
       fields_(joint_fields(setup_, state_)),
-      forces_(setup_, sample_.symmetry, stop) {
+      forces_(setup_, sample_.symmetry, stop),
+      held_(sample_.symmetry) {
+  choose_coordinates();
+}
+
+void Flow::choose_coordinates() {
+  coordinates_.clear();
+  entries_.clear();
   for (std::size_t i = 0; i < setup_.K; ++i) {
     for (std::size_t n = 0; n < setup_.M; ++n) add_entry({Entry::Kind::R, i, n});
     add_entry({Entry::Kind::Q, i, i});
     for (std::size_t k = 0; k < i; ++k) add_entry({Entry::Kind::Q, i, k});
-    if (setup.scaling == 1 && setup.trains_w()) add_entry({Entry::Kind::w, i});
-    if (setup.scaling == 1 && setup.trains_bias()) add_entry({Entry::Kind::bias, i});
+    if (setup_.scaling == 1 && setup_.trains_w()) add_entry({Entry::Kind::w, i});
+    if (setup_.scaling == 1 && setup_.trains_bias()) add_entry({Entry::Kind::bias, i});
   }
 }
 
@@ -82,7 +89,7 @@ double& Flow::value_at(OrderParameters& state, const Entry& entry) {
 }
 
 void Flow::add_entry(const Entry& entry) {
-  const Symmetry& symmetry = sample_.symmetry;
+  const Symmetry& symmetry = held_;
   const bool is_R = entry.kind == Entry::Kind::R;
   const std::size_t field = entry.field(setup_.K);
   const auto& own = symmetry.class_of(entry.unit);
@@ -129,7 +136,19 @@ bool Flow::start_fast_variables() {
   return true;
 }
 
-void Flow::expect_runaway() { has_logarithms_ = !is_bounded(setup_); }
+void Flow::expect_curve() {
+  has_logarithms_ = !is_bounded(setup_);
+  follows_symmetry_ = has_fast_biases(setup_);
+}
+
+// Units that the fast variables leave alike would else part by rounding, at an arbitrary time.
+void Flow::hold_symmetry() {
+  if (!follows_symmetry_ || !fast_->is_local()) return;
+  state_.w = fast_->point().w;
+  state_.bias = fast_->point().bias;
+  held_ = symmetry_of_settled(setup_, state_);
+  choose_coordinates();
+}
 
 std::vector<double> Flow::coordinates_of(OrderParameters state) const {
   std::vector<double> y;
@@ -144,6 +163,7 @@ std::vector<double> Flow::coordinates_of(OrderParameters state) const {
 
 std::optional<std::vector<double>> Flow::start() {
   if (setup_.has_fast_variables() && !start_fast_variables()) return std::nullopt;
+  hold_symmetry();
   return coordinates_of(setup_.start);
 }
 
@@ -186,12 +206,16 @@ bool Flow::accept() {
   return goes_on;
 }
 
-bool Flow::change_branch(std::span<const double> y) {
+bool Flow::change_branch(std::vector<double>& y) {
   load(y);
   repair(repair_margin);
   has_changed_branch_ = fast_->fall(state_);
   failure_ = has_changed_branch_ ? nullptr : fast_->failure();
-  return has_changed_branch_;
+  if (!has_changed_branch_) return false;
+  load(y);
+  hold_symmetry();
+  y = coordinates_of(state_);
+  return true;
 }
 
 double Flow::noise() const { return std::max(noise_of_length(), fast_ ? fast_->noise() : 0); }
@@ -246,15 +270,6 @@ const Forces& Flow::forces_at(const OrderParameters& state) {
   return forces_;
 }
 
-bool Flow::is_symmetric(const OrderParameters& state) const {
-  for (std::size_t i = 0; i < setup_.K; ++i) {
-    const std::size_t first = sample_.symmetry.first_like(std::array{i})[0];
-    if (relative_distance({state.w[i], state.bias[i]}, {state.w[first], state.bias[first]}) > 1e-4)
-      return false;
-  }
-  return true;
-}
-
 bool Flow::derivative(double time, std::span<const double> y, std::span<double> slope) {
   if (seeks_rest_ && !repairs_) return continued_.derivative(time, y, slope);
   load(y);
@@ -291,7 +306,8 @@ bool Flow::slope_of_state(double time, std::span<const double> y, bool draws_bac
   if (longest_unit() > longest_allowed_) return fail(notes::too_long);
   if (fast_ && !fast_->settle(state_)) return fail(fast_->failure());
   const OrderParameters& settled = fast_ ? fast_->point() : state_;
-  if (has_fast_biases(setup_) && !is_symmetric(settled)) return fail(notes::broken_symmetry);
+  if (has_fast_biases(setup_) && !has_symmetric_second_layer(settled, held_))
+    return fail(follows_symmetry_ ? notes::lost_branch : notes::broken_symmetry);
   const Forces& forces = fast_ && setup_.scaling == 0 ? fast_->forces() : forces_at(settled);
   const double eta = rate_at(time);
   for (std::size_t j = 0; j < y.size(); ++j) {

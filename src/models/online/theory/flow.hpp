@@ -24,9 +24,10 @@ class Flow final : public OdeSystem {
   /// The start must have the symmetry.
   Flow(const Setup& setup, Symmetry symmetry, StopToken stop, Unit unit = Unit::one);
 
-  /// For a curve, before `start`. Units that may grow exponentially then have the logarithm of a large Q as
-  /// its coordinate, so that a student runs away in a few steps.
-  void expect_runaway();
+  /// Before `start`. Units that may grow exponentially then have the logarithm of a large Q as
+  /// its coordinate, so that a student runs away in a few steps. With fast biases, the coordinates have the
+  /// symmetry that those leave.
+  void expect_curve();
 
   /// The state at setup.start; nothing if the fast variables have no stationary law there.
   std::optional<std::vector<double>> start();
@@ -57,8 +58,8 @@ class Flow final : public OdeSystem {
   /// Whether the fast variables have failed for want of their branch since the latest accepted step.
   bool has_lost_branch() const { return failure_ == notes::lost_branch; }
 
-  /// Lets them fall into another at y; false if there is none.
-  bool change_branch(std::span<const double> y);
+  /// Lets them fall into another at y, whose coordinates may change with it; false if there is none.
+  bool change_branch(std::vector<double>& y);
 
   /// Why the solver could not go on.
   notes::Note why_ended(const OdeSolver& solver);
@@ -105,6 +106,8 @@ class Flow final : public OdeSystem {
 
   static double& value_at(OrderParameters& state, const Entry& entry);
   bool is_logarithmic(const Entry& entry) const { return has_logarithms_ && entry.kind == Entry::Kind::Q; }
+  void choose_coordinates();
+  void hold_symmetry();
   void add_entry(const Entry& entry);
   bool start_fast_variables();
   double value_of(std::span<const double> y, std::size_t place) const;
@@ -116,7 +119,6 @@ class Flow final : public OdeSystem {
   bool has_strayed() const;
   double rate_at(double alpha);
   const Forces& forces_at(const OrderParameters& state);
-  bool is_symmetric(const OrderParameters& state) const;
 
   Sample sample_;
   Setup& setup_;  ///< The sample's.
@@ -136,13 +138,15 @@ class Flow final : public OdeSystem {
   OrderParameters state_;
   Fields fields_;
   Forces forces_;
+  Symmetry held_;  ///< By the coordinates.
+  bool follows_symmetry_ = false;
   std::unique_ptr<FastVariables> fast_;
   bool has_wells_ = false;
   bool has_changed_branch_ = false;
   notes::Note failure_ = nullptr;  ///< Since the latest accepted step.
 };
 
-/// What a curve from the start keeps. Fast biases may break any symmetry by themselves.
+/// What a curve from the start is sure to keep. Fast biases may break any symmetry by themselves.
 Symmetry symmetry_of_curve(const Setup& setup);
 
 }  // namespace etasweep::online

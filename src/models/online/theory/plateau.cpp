@@ -122,7 +122,7 @@ double escape_time(const Setup& setup, Values& theory, StopToken stop) {
   };
   if (setup.random_start && std::isnan(setup.N)) return missing(notes::escape_needs_size);
   Flow flow(setup, symmetry_of_curve(setup), stop);
-  flow.expect_runaway();
+  flow.expect_curve();
   const std::optional<std::vector<double>> start = flow.start();
   if (!start) return missing(flow.fast_failure());
   Trajectory trajectory(flow, *start);

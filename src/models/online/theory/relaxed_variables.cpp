@@ -71,6 +71,8 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     return come_to_rest(std::move(unknowns), notes::no_equilibrium);
   }
 
+  bool is_local() const override { return true; }
+
   bool fall(const OrderParameters& state) override {
     state_ = state;
     return come_to_rest(equilibrium_.kept_point(), notes::lost_branch);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "numerics/norms.hpp"
+
 namespace etasweep::online {
 namespace {
 
@@ -91,6 +93,10 @@ std::vector<double> entries_of(const std::vector<double>& values, std::span<cons
   std::vector<double> part;
   for (const std::size_t place : places) part.push_back(values[place]);
   return part;
+}
+
+double distance_of_units(const OrderParameters& state, std::size_t i, std::size_t k) {
+  return relative_distance({state.w[i], state.bias[i]}, {state.w[k], state.bias[k]});
 }
 
 }  // namespace
@@ -182,6 +188,25 @@ Symmetry symmetry_of_start(const Setup& setup) {
   }
   for (Symmetry::Class& each : network.sort(pairs)) classes.push_back(std::move(each));
   return network.finish(std::move(classes), true);
+}
+
+Symmetry symmetry_of_settled(Setup setup, OrderParameters state) {
+  for (std::size_t i = 0; i < setup.K; ++i) {
+    for (std::size_t k = 0; k < i; ++k) {
+      if (distance_of_units(state, i, k) > 1e-6) continue;
+      state.w[i] = state.w[k];
+      state.bias[i] = state.bias[k];
+    }
+  }
+  setup.start = std::move(state);
+  return symmetry_of_start(setup);
+}
+
+bool has_symmetric_second_layer(const OrderParameters& state, const Symmetry& symmetry) {
+  for (std::size_t i = 0; i < state.w.size(); ++i) {
+    if (distance_of_units(state, i, symmetry.first_like(std::array{i})[0]) > 1e-4) return false;
+  }
+  return true;
 }
 
 Symmetry symmetry_of_plateau(const Setup& setup, std::size_t distinct) {

@@ -85,6 +85,12 @@ class Symmetry {
 /// All permutations that leave the teacher and the start as they are.
 Symmetry symmetry_of_start(const Setup& setup);
 
+/// The same for a state whose w and biases are a root, and so alike only within its error.
+Symmetry symmetry_of_settled(Setup setup, OrderParameters state);
+
+/// Whether such w and biases still have a symmetry.
+bool has_symmetric_second_layer(const OrderParameters& state, const Symmetry& symmetry);
+
 /// The permutations of all but the first `distinct` units of the student, and separately of the teacher if
 /// those are alike.
 Symmetry symmetry_of_plateau(const Setup& setup, std::size_t distinct);

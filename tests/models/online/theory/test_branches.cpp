@@ -63,6 +63,15 @@ TEST_CASE("a bias that loses its equilibrium on the way drifts off") {
   CHECK_THAT(last_of(curve, "eg"), WithinRel(last_of(silent, "eg"), 1e-9));
 }
 
+TEST_CASE("units that fast biases leave alike do not part by rounding") {
+  const Settings settings = {{"K", "2"},      {"activation", "silu"}, {"teacher_activation", "tanh"},
+                             {"eta", "0.56"}, {"phi", "0.23"},        {"R0", "0.1"}};
+  const Values fast =
+      online_study("curve", settings, {{"scaling", "0.5"}, {"eta_bias", "1.6"}}, {2000}).theory();
+  const Values slow = online_study("curve", settings, {{"eta_bias", "1.6e6"}}, {2000}).theory();
+  CHECK_THAT(last_of(fast, "eg"), WithinRel(last_of(slow, "eg"), 1e-4));
+}
+
 TEST_CASE("a fixed point with fast biases is followed as far as it is stable") {
   const Values theory = theory_of("stability", {{"K", "2"},
                                                 {"M", "1"},
