@@ -115,6 +115,14 @@ void find_plateau(Setup setup, Values& theory, StopToken stop) {
   if (std::isnan(theory.of("escape_rate")[0])) theory.note(notes::no_escape_rate);
 }
 
+/// The direction of a unit that weight decay has all but erased is the solver's noise.
+OrderParameters without_vanished_units(const Setup& setup, OrderParameters state) {
+  for (std::size_t i = 0; i < setup.K; ++i) {
+    if (state.Q(i, i) < 1e-8 * std::min(1.0, setup.start.Q(i, i))) std::ranges::fill(state.R.view()[i], 0);
+  }
+  return state;
+}
+
 double escape_time(const Setup& setup, Values& theory, StopToken stop) {
   const auto missing = [&](notes::Note reason) {
     theory.note(reason == notes::runaway ? notes::diverges_first : reason);
@@ -129,7 +137,8 @@ double escape_time(const Setup& setup, Values& theory, StopToken stop) {
   std::optional<Observation> seen;
   const auto has_escaped = [&](double alpha) {
     seen = trajectory.at(alpha);
-    return !seen || specialisation(setup, seen->mean) >= escaped_specialisation;
+    return !seen ||
+           specialisation(setup, without_vanished_units(setup, seen->mean)) >= escaped_specialisation;
   };
   double before = 0;
   while (!has_escaped(std::min(trajectory.time(), setup.alpha_max))) {

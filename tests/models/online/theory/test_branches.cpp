@@ -72,6 +72,18 @@ TEST_CASE("units that fast biases leave alike do not part by rounding") {
   CHECK_THAT(last_of(fast, "eg"), WithinRel(last_of(slow, "eg"), 1e-4));
 }
 
+TEST_CASE("units whose biases have drifted off do not specialise as they decay") {
+  const Values plateau = theory_of("plateau", {{"K", "2"},
+                                               {"N", "100"},
+                                               {"activation", "gelu"},
+                                               {"scaling", "fast"},
+                                               {"eta", "0.97"},
+                                               {"eta_bias", "3"},
+                                               {"phi", "0.16"},
+                                               {"weight_decay", "0.003"}});
+  CHECK(last_of(plateau, "escape_time") == infinity);
+}
+
 TEST_CASE("a fixed point with fast biases is followed as far as it is stable") {
   const Values theory = theory_of("stability", {{"K", "2"},
                                                 {"M", "1"},
