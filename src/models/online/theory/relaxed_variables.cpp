@@ -113,7 +113,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     if (fluctuates_) seen.caveats.push_back(notes::gaussian);
     if (held_biases_.size() > 1) seen.caveats.push_back(notes::idle_biases);
     for (double& bias : seen.mean.bias) {
-      if (!setup_.trains_bias() || std::abs(bias) < saturated_bias / 2) continue;
+      if (!setup_.trains_bias() || !is_saturated(bias)) continue;
       bias *= infinity;
       seen.caveats.push_back(notes::drifted);
     }
@@ -124,6 +124,11 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
  private:
   bool is_weight(std::size_t j) const { return setup_.trains_w() && j < setup_.K; }
   double& mean(std::size_t j) { return is_weight(j) ? state_.w[j] : state_.bias[j % setup_.K]; }
+
+  /// A unit that rises for ever can have as large a bias, which a small w makes up for.
+  bool is_saturated(double bias) const {
+    return std::abs(bias) >= saturated_bias / 2 && std::abs(setup_.activation->function->at(bias)[1]) < 1e-3;
+  }
 
   bool come_to_rest(std::vector<double> unknowns, notes::Note otherwise) {
     Equilibrium::Outcome outcome = relax(unknowns);
@@ -177,7 +182,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
   /// What moves a saturated bias is mere rounding, which Newton's method would magnify.
   void hold_saturated_biases(StepMoments& step) {
     for (std::size_t j = 0; j < count_; ++j) {
-      if (is_weight(j) || std::abs(mean(j)) < saturated_bias / 2) continue;
+      if (is_weight(j) || !is_saturated(mean(j))) continue;
       step.mean[j] = fastest_rate_ * (std::copysign(saturated_bias, mean(j)) - mean(j));
       for (std::size_t k = 0; fluctuates_ && k < count_; ++k)
         step.covariance_change(std::max(j, k), std::min(j, k)) = -fastest_rate_ * covariance_(j, k);
@@ -259,7 +264,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
   Matrix latest_jacobian() const override {
     Matrix jacobian = forces_.second_layer_response();
     for (std::size_t j = 0; j < count_; ++j) {
-      const bool is_held = !is_weight(j) && std::abs(state_.bias[j % setup_.K]) >= saturated_bias / 2;
+      const bool is_held = !is_weight(j) && is_saturated(state_.bias[j % setup_.K]);
       const double rate = (is_weight(j) ? setup_.eta_w : setup_.eta_bias) / fastest_rate_;
       for (double& entry : jacobian.view()[j]) entry *= is_held ? 0 : rate;
       if (is_held) jacobian(j, j) = -1;

@@ -23,6 +23,18 @@ TEST_CASE("a small w follows its overlaps beside a large bias") {
   CHECK_THAT(curve.of("R")[1], WithinRel(0.0155865989, 1e-6));
 }
 
+TEST_CASE("a very large bias has not drifted off if its unit still rises") {
+  const Values curve = curve_of({{"activation", "linear"},
+                                 {"eta", "1"},
+                                 {"eta_bias", "1"},
+                                 {"phi", "0.7"},
+                                 {"w0", "0.001"},
+                                 {"R0", "0.5"}},
+                                {0})
+                           .theory();
+  CHECK_THAT(last_of(curve, "bias"), WithinRel(0.7 / 0.001, 1e-9));
+}
+
 TEST_CASE("a curve has a value anywhere within a step that moves the fast variables far") {
   const Values curve = curve_of({{"K", "3"},
                                  {"eta", "0.46"},
