@@ -74,9 +74,9 @@ class Equilibrium {
   std::vector<double> x_;
   std::vector<double> residual_;
   std::vector<double> setting_;
-  std::vector<Root> kept_;  ///< The latest few, in their order.
-  std::vector<double> before_last_;
-  Root checked_;  ///< Where the Jacobian was last taken.
+  std::vector<Root> kept_;           ///< The latest few, in their order.
+  std::vector<double> before_last_;  ///< The root kept before the latest, on the same branch.
+  Root checked_;                     ///< Where the Jacobian was last taken.
   Matrix jacobian_;
   bool has_neutral_mode_ = false;
   double slowest_rate_ = 0;

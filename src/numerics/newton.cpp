@@ -96,7 +96,7 @@ bool find_root_exactly(OdeSystem& flow, std::vector<double>& x, std::vector<doub
   double hold = least_rate;
   for (int iteration = 0; iteration < 40 && hold < 0.1 && relative_distance(x, guess) <= reach; ++iteration) {
     stop.poll();
-    if (!flow.derivative(0, x, residual)) break;
+    if (!flow.derivative(0, x, residual) || !std::isfinite(largest_magnitude(residual))) break;
     Matrix jacobian = flow.latest_jacobian();
     const std::vector<double> scales = scales_of(jacobian, x);
     const double scale = largest_magnitude(scales);

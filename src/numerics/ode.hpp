@@ -39,8 +39,8 @@ struct OdeOptions {
   StopToken stop;
 };
 
-/// Starts with DOP853, and changes to backward differences while those are cheaper,
-/// as they are for a stiff system. The steps do not depend on the times that are asked for.
+/// Starts with DOP853, and changes to backward differences while those are cheaper, as they are for a stiff
+/// system. The steps do not depend on the times that are asked for.
 /// (Odeint has no explicit method of this order with an interpolant, nor a way to refuse a point.)
 class OdeSolver : private OdeSystem {
  public:

@@ -24,9 +24,9 @@ class Flow final : public OdeSystem {
   /// The start must have the symmetry.
   Flow(const Setup& setup, Symmetry symmetry, StopToken stop, Unit unit = Unit::one);
 
-  /// Before `start`. Units that may grow exponentially then have the logarithm of a large Q as
-  /// its coordinate, so that a student runs away in a few steps. With fast biases, the coordinates have the
-  /// symmetry that those leave.
+  /// Before `start`. Units that may grow exponentially then have the logarithm of a large Q as its
+  /// coordinate, so that a student runs away in a few steps. The coordinates have the symmetry that fast
+  /// biases leave.
   void expect_curve();
 
   /// The state at setup.start; nothing if the fast variables have no stationary law there.

@@ -28,10 +28,12 @@ bool Trajectory::change_branch() {
   if (solver_->is_spent() || !flow_.has_lost_branch() || ++changes_ > most_changes) return false;
   y_ = solver_->state();
   const std::vector<double> slope = solver_->mean_slope();
-  const double crossing_time = (1 + largest_magnitude(y_)) / largest_magnitude(slope);
+  const double speed = largest_magnitude(slope) / (1 + largest_magnitude(y_));
+  // A state that hardly moves must not leap over a change of the schedule.
+  const double crossing_time = std::min(1 / speed, 100 * (1 + time()));
   const bool has_come_far = time() - options_.start_time > 10 * leap_ * crossing_time;
   leap_ = has_come_far || leap_ == 0 ? shortest_leap : 10 * leap_;
-  if (leap_ > longest_leap || !std::isfinite(crossing_time)) return false;
+  if (leap_ > longest_leap || !std::isfinite(speed)) return false;
   const double span = leap_ * crossing_time;
   for (std::size_t j = 0; j < y_.size(); ++j) y_[j] += span * slope[j];
   if (!flow_.change_branch(y_)) return false;
