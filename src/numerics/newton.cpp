@@ -61,6 +61,7 @@ constexpr double least_rate = 1e-10;
 bool find_root_by_updates(OdeSystem& flow, std::vector<double>& x, std::vector<double>& residual,
                           Matrix jacobian, double reach, StopToken stop) {
   const std::vector<double> guess = x;
+  const double size_of_x = 1 + largest_magnitude(guess);
   const double scale = largest_magnitude(scales_of(jacobian, x));
   // The updates take this out again wherever there is a slow mode and not a neutral one.
   const double hold = least_rate * largest_magnitude(jacobian.values());
@@ -77,7 +78,7 @@ bool find_root_by_updates(OdeSystem& flow, std::vector<double>& x, std::vector<d
     least = std::min(least, size);
     if (iteration > 0) update_jacobian(jacobian, step, before, residual);
     before = residual;
-    step = newton_step(jacobian, residual, 1 + largest_magnitude(guess));
+    step = newton_step(jacobian, residual, size_of_x);
     std::vector<double> next = moved(x, step);
     // An update from two residuals that are mere noise can send the step anywhere.
     if (!(relative_distance(next, guess) <= reach)) return iteration > 0 && is_small;
@@ -91,6 +92,7 @@ bool find_root_by_updates(OdeSystem& flow, std::vector<double>& x, std::vector<d
 bool find_root_exactly(OdeSystem& flow, std::vector<double>& x, std::vector<double>& residual, double reach,
                        StopToken stop) {
   const std::vector<double> guess = x;
+  const double size_of_x = 1 + largest_magnitude(guess);
   std::optional<std::vector<double>> fair_root;
   double least = infinity;
   double hold = least_rate;
@@ -111,7 +113,7 @@ bool find_root_exactly(OdeSystem& flow, std::vector<double>& x, std::vector<doub
     least = std::min(least, size);
     for (std::size_t i = 0; i < x.size(); ++i)
       jacobian(i, i) -= hold * (std::abs(jacobian(i, i)) + 1e-6 * scale / std::pow(1 + std::abs(x[i]), 2));
-    x = moved(x, newton_step(std::move(jacobian), residual, 1 + largest_magnitude(guess)));
+    x = moved(x, newton_step(std::move(jacobian), residual, size_of_x));
   }
   if (fair_root) x = *fair_root;
   return fair_root && flow.derivative(0, x, residual);

@@ -130,6 +130,8 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
     return std::abs(bias) >= saturated_bias / 2 && std::abs(setup_.activation->function->at(bias)[1]) < 1e-3;
   }
 
+  bool is_held(std::size_t j) const { return !is_weight(j) && is_saturated(state_.bias[j % setup_.K]); }
+
   bool come_to_rest(std::vector<double> unknowns, notes::Note otherwise) {
     Equilibrium::Outcome outcome = relax(unknowns);
     if (outcome == Equilibrium::Outcome::unstable) {
@@ -182,7 +184,7 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
   /// What moves a saturated bias is mere rounding, which Newton's method would magnify.
   void hold_saturated_biases(StepMoments& step) {
     for (std::size_t j = 0; j < count_; ++j) {
-      if (is_weight(j) || !is_saturated(mean(j))) continue;
+      if (!is_held(j)) continue;
       step.mean[j] = fastest_rate_ * (std::copysign(saturated_bias, mean(j)) - mean(j));
       for (std::size_t k = 0; fluctuates_ && k < count_; ++k)
         step.covariance_change(std::max(j, k), std::min(j, k)) = -fastest_rate_ * covariance_(j, k);
@@ -264,10 +266,10 @@ class RelaxedVariables final : public FastVariables, private OdeSystem {
   Matrix latest_jacobian() const override {
     Matrix jacobian = forces_.second_layer_response();
     for (std::size_t j = 0; j < count_; ++j) {
-      const bool is_held = !is_weight(j) && is_saturated(state_.bias[j % setup_.K]);
       const double rate = (is_weight(j) ? setup_.eta_w : setup_.eta_bias) / fastest_rate_;
-      for (double& entry : jacobian.view()[j]) entry *= is_held ? 0 : rate;
-      if (is_held) jacobian(j, j) = -1;
+      const bool held = is_held(j);
+      for (double& entry : jacobian.view()[j]) entry *= held ? 0 : rate;
+      if (held) jacobian(j, j) = -1;
     }
     return jacobian;
   }
